@@ -1,0 +1,3 @@
+//! The `cargo uw8` command line.
+
+fn main() {}
