@@ -1,0 +1,85 @@
+//! Writes a module as the smallest cart that the official loader can load, without changing its code.
+
+use crate::loader::{HEADER, split};
+use crate::normalize::{Module, Sections};
+use crate::{Error, Format, base, fractional_size, load};
+
+/// How hard to compress.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compression {
+    /// Not at all: format 1 at best.
+    None,
+    /// upkr level 1, for a size at once.
+    Fast,
+    /// upkr level 9, the official packer's best.
+    Best,
+}
+
+/// A cart made from a module.
+#[derive(Clone, Debug)]
+pub struct Packed {
+    /// The cart, which [`load`] accepts.
+    pub cart: Vec<u8>,
+    /// For each operator of the cart's code section, its position among the module's operators, counted as in
+    /// [`crate::work::Counts`]. Packing may reorder functions.
+    pub origins: Vec<u32>,
+}
+
+/// Packs a module that MicroW8 can run.
+///
+/// The result is plain wasm only when the loader can take nothing else: when the module needs a DataCount
+/// section, or is too large to be unpacked.
+pub fn pack(wasm: &[u8], compression: Compression) -> Result<Packed, Error> {
+    let module = Module::parse(wasm)?;
+    let mut orders = vec![module.entry_points_first(), module.given_order()];
+    orders.dedup();
+    let mut carts = Vec::new();
+    for order in &orders {
+        let plain = without_base(&module.write(Sections::Base, order)?)?;
+        if load(&plain).is_ok() {
+            carts.extend(compress(&plain, compression).filter(|cart| load(cart).is_ok()).map(|cart| (cart, order)));
+            carts.push((plain, order));
+        }
+    }
+    let size = |cart: &[u8]| (cart.len(), fractional_size(cart).to_bits());
+    let (cart, order) = match carts.into_iter().min_by_key(|(cart, _)| size(cart)) {
+        Some(smallest) => smallest,
+        None => (load(&module.write(Sections::Minimal, &orders[0])?)?, &orders[0]),
+    };
+    Ok(Packed { cart, origins: origins(&module, order)? })
+}
+
+/// The format 1 cart of a normalized module.
+fn without_base(module: &[u8]) -> Result<Vec<u8>, Error> {
+    let inherited = split(&base::module()[HEADER.len()..])?;
+    let own = split(&module[HEADER.len()..])?;
+    let mut sections: Vec<Vec<u8>> =
+        own.iter().filter(|own| !inherited.contains(own)).map(|own| own.to_vec()).collect();
+    // A section that the module lacks must be there and empty, or the loader would supply the base module's.
+    for id in inherited.iter().map(|base| base[0]).filter(|&id| own.iter().all(|own| own[0] != id)) {
+        let place = sections.iter().take_while(|section| section[0] < id).count();
+        sections.insert(place, vec![id, 1, 0]);
+    }
+    Ok([vec![Format::Sections as u8], sections.concat()].concat())
+}
+
+fn compress(plain: &[u8], compression: Compression) -> Option<Vec<u8>> {
+    let level = match compression {
+        Compression::None => return None,
+        Compression::Fast => 1,
+        Compression::Best => 9,
+    };
+    let sections = Some(&plain[1..]).filter(|sections| !sections.is_empty())?;
+    Some([vec![Format::Compressed as u8], upkr::pack(sections, level, &upkr::Config::default(), None)].concat())
+}
+
+fn origins(module: &Module<'_>, order: &[usize]) -> Result<Vec<u32>, Error> {
+    let mut ranges = Vec::new();
+    let mut start = 0;
+    for body in &module.bodies {
+        let end = start + body.get_operators_reader()?.into_iter().count() as u32;
+        ranges.push(start..end);
+        start = end;
+    }
+    Ok(order.iter().flat_map(|&function| ranges[function].clone()).collect())
+}
