@@ -54,7 +54,7 @@ fn carts_hold_only_the_sections_they_need() {
         ("unused import", format!(r#"(import "env" "random64" (func (result i64))) {upd}"#), &[]),
         ("SIMD", r#"(func (export "upd") (drop (f32x4.splat (f32.const 1))))"#.into(), &[10]),
         ("multi-value", format!("{upd} (func (result i32 i32) i32.const 1 i32.const 2)"), &[1, 2, 3, 7, 10]),
-        ("own memory", r#"(memory 1) (func (export "upd") (drop (i32.load (i32.const 0))))"#.into(), &[2, 5, 10]),
+        ("own memory", r#"(memory 1) (func (export "upd") (drop (i32.load (i32.const 0))))"#.into(), &[2, 5, 7, 10]),
         (
             "unlisted import",
             r#"(import "env" "logChar" (func (param i32))) (func (export "upd") (call 0 (i32.const 10)))"#.into(),
