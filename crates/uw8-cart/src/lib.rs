@@ -15,5 +15,5 @@ pub mod work;
 
 pub use error::Error;
 pub use loader::{FEATURES, Format, MAX_CART, MAX_UNPACKED, fractional_size, load, sections, validate};
-pub use normalize::{has_own_memory, normalize};
+pub use normalize::{ENTRY_POINTS, has_own_memory, normalize};
 pub use pack::{Compression, Packed, pack};

@@ -11,13 +11,14 @@ use crate::imports::{self, Provided};
 use crate::{Error, api, base, validate};
 
 /// The exports that the players call.
-const ENTRY_POINTS: [&str; 3] = ["upd", "snd", "start"];
+pub const ENTRY_POINTS: [&str; 3] = ["upd", "snd", "start"];
 
 /// Returns an equivalent module that has the base module's type and import sections where it can, and only the
 /// types and imports that it uses where not.
 ///
-/// Custom sections, a needless DataCount, an unused memory and exports that no player calls are dropped, and
-/// every number is written in its shortest form. The defined functions keep their order and their operators.
+/// Custom sections, a needless DataCount, unused globals, tables and memory, and exports that no player calls are
+/// dropped, and every number is written in its shortest form. The defined functions keep their order and their
+/// operators.
 ///
 /// A memory that the module defines and uses stays its own. The players keep it apart from the console's, so
 /// importing that in its place would put the module's data on the screen.
@@ -47,6 +48,7 @@ pub(crate) struct Module<'a> {
     types: Vec<FuncType>,
     imports: Vec<(Import<'a>, Provided)>,
     function_types: Vec<u32>,
+    globals: Vec<parser::Global<'a>>,
     exports: Vec<parser::Export<'a>>,
     pub bodies: Vec<parser::FunctionBody<'a>>,
 }
@@ -68,6 +70,7 @@ struct Used {
     /// Functions that `ref.func` names. An export may be what declares them.
     referenced: BTreeSet<u32>,
     memory: bool,
+    table: bool,
     data_count: bool,
 }
 
@@ -95,6 +98,11 @@ impl Reencode for Renumber {
 
     fn memory_index(&mut self, index: u32) -> Reencoded<u32> {
         self.used.memory = true;
+        Ok(index)
+    }
+
+    fn table_index(&mut self, index: u32) -> Reencoded<u32> {
+        self.used.table = true;
         Ok(index)
     }
 
@@ -127,6 +135,9 @@ impl<'a> Module<'a> {
                 Payload::FunctionSection(section) => {
                     module.function_types = section.clone().into_iter().collect::<Result<_, _>>()?;
                 }
+                Payload::GlobalSection(section) => {
+                    module.globals = section.clone().into_iter().collect::<Result<_, _>>()?;
+                }
                 Payload::ExportSection(section) => {
                     module.exports = section.clone().into_iter().collect::<Result<_, _>>()?;
                     module.exports.retain(|export| export.kind == ExternalKind::Func);
@@ -158,7 +169,7 @@ impl<'a> Module<'a> {
 
     /// Writes the module with its defined functions in this order.
     pub fn write(&self, sections: Sections, order: &[usize]) -> Result<Vec<u8>, Error> {
-        // Two dry runs find what is used: the first the functions whose exports must stay, the second the rest.
+        // Of two dry runs, the first finds what the code uses, the second what those things use.
         let mut used = Used::default();
         for _ in 0..2 {
             let mut survey = Renumber::default();
@@ -180,6 +191,14 @@ impl<'a> Module<'a> {
             Provided::Memory => used.memory,
         };
         self.imports.iter().map(|(import, provided)| (import, provided, is_used(provided))).collect()
+    }
+
+    /// Each defined global with whether the module uses it. One that holds a reference may declare a function.
+    fn used_globals(&self, used: &Used) -> impl Iterator<Item = (&parser::Global<'a>, bool)> {
+        let imported = self.imports.iter().filter(|(_, provided)| matches!(provided, Provided::Global { .. })).count();
+        self.globals.iter().zip(imported as u32..).map(|(global, index)| {
+            (global, used.globals.contains(&index) || global.ty.content_type.is_reference_type())
+        })
     }
 
     /// Writes the type and import sections, and returns the numbering that follows from them.
@@ -250,9 +269,10 @@ impl<'a> Module<'a> {
         for (index, &function) in (functions..).zip(order) {
             renumber.functions[imported + function] = index;
         }
-        let defined_globals =
-            (used.globals.last().map_or(0, |&last| last as usize + 1)).saturating_sub(renumber.globals.len());
-        renumber.globals.extend((globals..).take(defined_globals));
+        for (_, is_used) in self.used_globals(used) {
+            renumber.globals.push(globals);
+            globals += u32::from(is_used);
+        }
         Ok(renumber)
     }
 
@@ -282,9 +302,17 @@ impl<'a> Module<'a> {
                     }
                     module.section(&section);
                 }
-                Payload::TableSection(reader) => copy!(TableSection, parse_table_section, reader),
+                Payload::TableSection(reader) if used.table => copy!(TableSection, parse_table_section, reader),
                 Payload::MemorySection(reader) if used.memory => copy!(MemorySection, parse_memory_section, reader),
-                Payload::GlobalSection(reader) => copy!(GlobalSection, parse_global_section, reader),
+                Payload::GlobalSection(_) => {
+                    let mut section = encoder::GlobalSection::new();
+                    for (global, _) in self.used_globals(used).filter(|(_, is_used)| *is_used) {
+                        renumber.parse_global(&mut section, global.clone())?;
+                    }
+                    if !section.is_empty() {
+                        module.section(&section);
+                    }
+                }
                 Payload::ExportSection(_) => {
                     let mut section = encoder::ExportSection::new();
                     for export in &self.exports {
@@ -297,7 +325,10 @@ impl<'a> Module<'a> {
                 Payload::StartSection { func, .. } => {
                     module.section(&encoder::StartSection { function_index: renumber.function_index(*func)? });
                 }
-                Payload::ElementSection(reader) => copy!(ElementSection, parse_element_section, reader),
+                Payload::ElementSection(reader) => {
+                    renumber.used.table = true;
+                    copy!(ElementSection, parse_element_section, reader);
+                }
                 Payload::DataCountSection { count, .. } if used.data_count => {
                     module.section(&encoder::DataCountSection { count: *count });
                 }

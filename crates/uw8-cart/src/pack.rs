@@ -4,6 +4,9 @@ use crate::loader::{HEADER, split};
 use crate::normalize::{Module, Sections};
 use crate::{Error, Format, base, fractional_size, load};
 
+/// The bytes of code and data up to which two orders of the functions are compressed. Past it that takes seconds.
+const BOTH_ORDERS_UP_TO: usize = 2048;
+
 /// How hard to compress.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
@@ -33,6 +36,9 @@ pub fn pack(wasm: &[u8], compression: Compression) -> Result<Packed, Error> {
     let module = Module::parse(wasm)?;
     let mut orders = vec![module.entry_points_first(), module.given_order()];
     orders.dedup();
+    if without_base(&module.write(Sections::Base, &orders[0])?)?.len() > BOTH_ORDERS_UP_TO {
+        orders.truncate(1);
+    }
     let mut carts = Vec::new();
     for order in &orders {
         let plain = without_base(&module.write(Sections::Base, order)?)?;

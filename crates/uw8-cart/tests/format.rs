@@ -50,7 +50,7 @@ fn carts_hold_only_the_sections_they_need() {
         ("leftover exports", format!(r#"{MEMORY} {upd} (export "memory" (memory 0)) (export "x" (func 0))"#), &[]),
         ("custom section", format!(r#"{upd} (@custom "note" "text")"#), &[]),
         ("unused type", format!("(type (func (param f64))) {upd}"), &[]),
-        ("unused memory", format!("(memory 17) {upd}"), &[]),
+        ("unused definitions", format!("(memory 17) (table 1 funcref) (global i32 (i32.const 1)) {upd}"), &[]),
         ("unused import", format!(r#"(import "env" "random64" (func (result i64))) {upd}"#), &[]),
         ("SIMD", r#"(func (export "upd") (drop (f32x4.splat (f32.const 1))))"#.into(), &[10]),
         ("multi-value", format!("{upd} (func (result i32 i32) i32.const 1 i32.const 2)"), &[1, 2, 3, 7, 10]),
@@ -75,9 +75,9 @@ fn carts_hold_only_the_sections_they_need() {
 #[test]
 fn globals_tables_and_start_are_renumbered() {
     let cart = plain(
-        r#"(import "env" "g_reserved3" (global i32)) (global (mut i32) (global.get 0))
+        r#"(import "env" "g_reserved3" (global i32)) (global f32 (f32.const 1)) (global (mut i32) (global.get 0))
            (table 1 funcref) (elem (i32.const 0) 1) (start 1)
-           (func (export "upd") (call_indirect (global.get 1))) (func)"#,
+           (func (export "upd") (call_indirect (global.get 2))) (func)"#,
     );
     let expected: [&[u8]; 7] = [
         &[1],
