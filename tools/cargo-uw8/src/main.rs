@@ -1,3 +1,5 @@
-//! The `cargo uw8` command line.
+//! `cargo uw8`
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    cargo_uw8::cli::main()
+}

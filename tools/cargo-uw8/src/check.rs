@@ -1,0 +1,134 @@
+//! `build` and `check`.
+
+use anyhow::{Context, Result};
+use uw8_cart::{Format, fractional_size};
+
+use crate::cli::Status;
+use crate::report::{self, Row};
+use crate::search::{self, SearchArgs};
+use crate::store::{self, Request};
+use crate::target::{Program, Target};
+use crate::verify::Reference;
+use crate::{files, terminal};
+
+/// Build intros into target/uw8, and show their bytes against their budgets
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cargo uw8 build                            every intro of the workspace
+  cargo uw8 build shrine --effort 0          at once, and some bytes larger
+  cargo uw8 build shrine --time 600 --keep   search for ten minutes, and keep the result")]
+pub struct BuildArgs {
+    /// The intros to build [default: all, or the one whose folder this is]
+    #[arg(value_name = "INTRO")]
+    intros: Vec<String>,
+    /// Keep the smallest cart found so far beside the intro, and use it while the compiled code stays the same
+    #[arg(long)]
+    keep: bool,
+    /// Print JSON in place of the table
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    search: SearchArgs,
+}
+
+/// Build, then hold sizes against budgets and renders against the reference captures
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cargo uw8 check                            every intro of the workspace
+  cargo uw8 check shrine --bless             record new reference captures
+  cargo uw8 check release.uw8 --budget 256   a cart, measured as it is")]
+pub struct CheckArgs {
+    /// Intros, files or links [default: all intros, or the one whose folder this is]
+    #[arg(value_name = "TARGET", value_hint = clap::ValueHint::AnyPath)]
+    targets: Vec<String>,
+    /// The most bytes that each cart may have, in place of its own budget
+    #[arg(long, value_name = "N")]
+    budget: Option<usize>,
+    /// Print JSON in place of the table
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    search: SearchArgs,
+}
+
+/// Runs `build`.
+pub fn build(args: &BuildArgs) -> Result<Status> {
+    let targets = Target::find_all(&args.intros)?;
+    for target in &targets {
+        let cure = || format!("{} is not an intro; `cargo uw8 pack IN OUT` makes a cart of it", target.name);
+        target.intro().with_context(cure)?;
+    }
+    let rows = measure_all(&targets, |target| Request { keep: args.keep, ..args.search.request(target) })?;
+    report::print(&rows, args.json);
+    if args.search.time.is_some() && !args.keep {
+        terminal::note(format_args!(
+            "later builds use this result once `cargo uw8 build --keep` has put it in {}",
+            store::KEPT
+        ));
+    }
+    Ok(status(&rows, &targets))
+}
+
+/// Runs `check`.
+pub fn check(args: &CheckArgs) -> Result<Status> {
+    let mut targets = Target::find_all(&args.targets)?;
+    for target in &mut targets {
+        target.settings.budget = args.budget.or(target.settings.budget);
+    }
+    let rows = measure_all(&targets, |target| args.search.request(target))?;
+    report::print(&rows, args.json);
+    report::add_to_job_summary(&rows)?;
+    Ok(status(&rows, &targets))
+}
+
+fn status(rows: &[Row], targets: &[Target]) -> Status {
+    if rows.len() < targets.len() {
+        Status::Interrupted
+    } else if rows.iter().all(Row::passed) {
+        Status::Fine
+    } else {
+        Status::Failed
+    }
+}
+
+/// A row for each target, or for the first few after Ctrl-C.
+fn measure_all(targets: &[Target], request: impl Fn(&Target) -> Request) -> Result<Vec<Row>> {
+    // Everything is compiled first, so that an error in the last intro does not wait for the others' searches.
+    let bar = terminal::progress("compiling", targets.len() as u64);
+    let compile = |target: &Target| {
+        bar.set_message(target.name.clone());
+        target.program().inspect(|_| bar.inc(1))
+    };
+    let programs = targets.iter().map(compile).collect::<Result<Vec<_>>>();
+    bar.finish_and_clear();
+    let pending = targets.iter().zip(programs?).take_while(|_| !search::interrupted());
+    pending.map(|(target, program)| measure(target, &program, &request(target))).collect()
+}
+
+fn measure(target: &Target, program: &Program, request: &Request) -> Result<Row> {
+    let mut path = None;
+    let (cart, warnings) = if let Some(cart) = &program.cart {
+        let warnings = Reference::run(&program.builds[0].module).with_context(|| target.name.clone())?.warnings();
+        warnings.iter().for_each(|warning| terminal::warn(format_args!("{}: {warning}", target.name)));
+        (cart.clone(), warnings)
+    } else {
+        let shrunk = search::shrink(target, program, request)?;
+        if let Some(intro) = target.intro() {
+            let stem = intro.output.join(&target.name);
+            files::write(&stem.with_extension("wasm"), &program.builds[shrunk.build].module)?;
+            files::write(path.insert(stem.with_extension("uw8")), &shrunk.cart)?;
+        }
+        (shrunk.cart, shrunk.warnings)
+    };
+    Ok(Row {
+        name: target.name.clone(),
+        exact: fractional_size(&cart),
+        format: Format::of(&cart)?,
+        budget: target.settings.budget,
+        cart,
+        path,
+        warnings,
+    })
+}

@@ -1,0 +1,87 @@
+//! The commands, their help and their exit codes.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::{check, link, pack, terminal};
+
+const EXAMPLES: &str = "\
+A TARGET is an intro of the workspace, a .uw8, .wasm, .wat or .cwa file, or a link to the web player.
+
+Examples:
+  cargo uw8 new waves --budget 128    start an intro
+  cargo uw8 build                     build every intro, and show bytes against budgets
+  cargo uw8 check                     the same, and compare with the reference captures
+  cargo uw8 pack game.wasm game.uw8   shrink a module from any compiler
+
+Exit codes: 0 fine, 1 a budget or capture failed, 2 bad input or usage.";
+
+/// Builds, shrinks, checks and plays MicroW8 intros.
+#[derive(Parser)]
+#[command(name = "cargo-uw8", bin_name = "cargo uw8", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Build(check::BuildArgs),
+    Check(check::CheckArgs),
+    Pack(pack::PackArgs),
+    Unpack(pack::UnpackArgs),
+    Link(link::Args),
+    /// Print shell completions for `cargo-uw8`
+    #[command(
+        after_help = "Example:\n  cargo uw8 completions bash > ~/.local/share/bash-completion/completions/cargo-uw8"
+    )]
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+}
+
+/// How a command ended that had no error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// All is well.
+    Fine = 0,
+    /// A budget or a capture failed.
+    Failed = 1,
+    /// Ctrl-C left some of the work undone.
+    Interrupted = 130,
+}
+
+/// The exit code for bad input or usage.
+const BAD_INPUT: u8 = 2;
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    // Cargo passes a subcommand its own name first.
+    let args = std::env::args_os().enumerate().filter(|(index, arg)| *index != 1 || arg != "uw8");
+    match run(Cli::parse_from(args.map(|(_, arg)| arg)).command) {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) => {
+            terminal::error(&error);
+            ExitCode::from(BAD_INPUT)
+        }
+    }
+}
+
+fn run(command: Command) -> Result<Status> {
+    match command {
+        Command::Build(args) => check::build(&args),
+        Command::Check(args) => check::check(&args),
+        Command::Pack(args) => pack::pack(&args),
+        Command::Unpack(args) => pack::unpack(&args),
+        Command::Link(args) => link::run(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "cargo-uw8", &mut script);
+            anstream::print!("{}", String::from_utf8(script)?);
+            Ok(Status::Fine)
+        }
+    }
+}

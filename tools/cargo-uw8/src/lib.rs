@@ -1,0 +1,24 @@
+//! The `cargo uw8` command line, and the steps from source to cart that it is made of.
+//!
+//! [`target`] finds what a command is about, [`target::Target::program`] compiles or reads it, and
+//! [`pipeline::shrink`] makes its smallest verified cart. [`store::shrink`] does the same with the cache and the
+//! kept search of an intro.
+
+mod check;
+pub mod cli;
+pub mod compile;
+pub mod files;
+mod input;
+mod layout;
+pub mod link;
+mod pack;
+pub mod pipeline;
+mod report;
+pub mod search;
+pub mod settings;
+mod stack;
+pub mod store;
+pub mod target;
+pub mod terminal;
+mod verify;
+mod workspace;

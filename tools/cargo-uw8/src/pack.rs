@@ -1,0 +1,71 @@
+//! `pack` and `unpack`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use uw8_cart::{Format, fractional_size};
+
+use crate::cli::Status;
+use crate::files;
+use crate::search::{self, SearchArgs};
+use crate::target::Target;
+
+/// Shrink a module or a cart into the smallest cart that does exactly the same
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cargo uw8 pack game.wasm game.uw8
+  cargo uw8 pack party.uw8 smaller.uw8 --time 600")]
+pub struct PackArgs {
+    /// A .wasm, .wat, .cwa or .uw8 file, a link to the web player, or an intro
+    #[arg(value_name = "IN", value_hint = clap::ValueHint::FilePath)]
+    input: String,
+    /// The cart to write
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    /// Do not compress: write format 1
+    #[arg(short, long)]
+    uncompressed: bool,
+    #[command(flatten)]
+    search: SearchArgs,
+}
+
+/// Write the WebAssembly module that the loader makes of a cart
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  cargo uw8 unpack party.uw8 party.wasm\n  cargo uw8 unpack party.uw8 party.wat")]
+pub struct UnpackArgs {
+    /// A .uw8 file or a link to the web player; any other target gives its unsearched module
+    #[arg(value_name = "IN", value_hint = clap::ValueHint::FilePath)]
+    input: String,
+    /// The module to write, as text if it ends in .wat
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+}
+
+/// Runs `pack`.
+pub fn pack(args: &PackArgs) -> Result<Status> {
+    files::check_writable(&args.output)?;
+    let target = Target::find(&args.input)?;
+    let program = target.program()?;
+    let mut request = args.search.request(&target);
+    request.options.compress = !args.uncompressed;
+    let shrunk = search::shrink(&target, &program, &request)?;
+    files::write(&args.output, &shrunk.cart)?;
+    let (path, bytes, exact) = (args.output.display(), shrunk.cart.len(), fractional_size(&shrunk.cart));
+    let (format, unsearched) = (Format::of(&shrunk.cart)?, shrunk.unsearched);
+    anstream::println!("{path}: {bytes} bytes ({exact:.2}), {format}; {unsearched} without the search");
+    Ok(Status::Fine)
+}
+
+/// Runs `unpack`.
+pub fn unpack(args: &UnpackArgs) -> Result<Status> {
+    let target = Target::find(&args.input)?;
+    let build = target.quick_program()?.builds.swap_remove(0);
+    let module = if target.intro().is_some() { build.module } else { build.original };
+    if files::has_extension(&args.output, "wat") {
+        files::write(&args.output, wasmprinter::print_bytes(module)?)?;
+    } else {
+        files::write(&args.output, module)?;
+    }
+    Ok(Status::Fine)
+}

@@ -1,0 +1,165 @@
+//! From a program to its smallest cart that is known to do the same.
+
+use std::ops::ControlFlow;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use uw8_cart::{Compression, Format, Packed, fractional_size};
+use uw8_shrink::{Candidate, Limit, Options};
+
+use crate::target::Program;
+use crate::verify::{Reference, Rejection};
+
+/// The effort with which an intro's builds are searched to find the most promising.
+const RANKING_EFFORT: u32 = 1;
+/// How often the watcher is asked while only the unsearched cart is awaited.
+const WATCH_INTERVAL: Duration = Duration::from_millis(200);
+
+/// How far a shrink has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    /// The part that is done, from 0 to 1.
+    pub done: f32,
+    /// The size of the smallest cart so far, which is not verified yet.
+    pub bytes: usize,
+}
+
+/// Hears of progress a few times a second, and can end the search early.
+pub type Watch<'a> = &'a mut dyn FnMut(Progress) -> ControlFlow<()>;
+
+/// A finished cart.
+#[derive(Clone, Debug)]
+pub struct Shrunk {
+    /// The cart.
+    pub cart: Vec<u8>,
+    /// The index in [`Program::builds`] of the module that it was made from.
+    pub build: usize,
+    /// For each operator of the cart, the position of the one in that module that it came from.
+    pub origins: Vec<Option<u32>>,
+    /// The bytes that the module packs to without the search.
+    pub unsearched: usize,
+    /// What the user should know.
+    pub warnings: Vec<String>,
+    /// Whether the watcher ended the search.
+    pub stopped: bool,
+}
+
+/// Orders carts by size, to a fraction of a byte.
+pub fn size(cart: &[u8]) -> (usize, u32) {
+    (cart.len(), fractional_size(cart).to_bits())
+}
+
+/// Searches the program's most promising build, and returns the smallest cart that runs as that build does and
+/// keeps to the slowdown limit. It is never larger than the unsearched cart, or than one that was given.
+pub fn shrink(program: &Program, options: &Options, watch: Watch<'_>) -> Result<Shrunk> {
+    let mut stopped = false;
+    let mut watch = |progress| {
+        stopped = stopped || watch(progress).is_break();
+        if stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let build = most_promising(program, options, &mut watch)?;
+    let module = &program.builds[build].module;
+    let quick = quick_pack(module, options)?;
+    let thorough = options.compress.then(|| pack_in_background(module.clone()));
+
+    let reference = Reference::run(module)?;
+    let candidates = match reference.profile() {
+        Some(profile) => uw8_shrink::shrink(module, Some(profile), options, &mut |progress| {
+            watch(Progress { done: progress.done, bytes: progress.best.cart.len().min(quick.cart.len()) })
+        })?,
+        None => Vec::new(),
+    };
+    let mut warnings = reference.warnings();
+    let found = first_verified(candidates, &reference, options, &mut warnings);
+
+    let bytes = found.as_ref().map_or(quick.cart.len(), |found| found.cart.len());
+    let thorough = thorough.and_then(|result| wait(&result, || watch(Progress { done: 1.0, bytes }))).transpose()?;
+    let packed = thorough.into_iter().chain([quick]).min_by_key(|packed| size(&packed.cart)).expect("there is one");
+    let unsearched = packed.cart.len();
+    let given =
+        program.cart.iter().filter(|cart| options.compress || !matches!(Format::of(cart), Ok(Format::Compressed)));
+    let given = given
+        .map(|cart| Candidate { cart: cart.clone(), origins: (0..).map(Some).take(packed.origins.len()).collect() });
+    let given: Vec<_> = given.collect();
+    let packed = Candidate { cart: packed.cart, origins: packed.origins.into_iter().map(Some).collect() };
+    let best = given.into_iter().chain([packed]).chain(found).min_by_key(|candidate| size(&candidate.cart));
+    let Candidate { cart, origins } = best.expect("there is the unsearched cart");
+    if Format::of(&cart)? == Format::Wasm {
+        warnings.push(PLAIN_WASM.into());
+    }
+    Ok(Shrunk { cart, build, origins, unsearched, warnings, stopped })
+}
+
+const PLAIN_WASM: &str = "the cart is plain wasm (format 0): the official loader cannot unpack a module that has a \
+                          section of over 120,000 bytes, or that uses memory.init or data.drop";
+
+/// The unsearched cart, in a few milliseconds.
+pub fn quick_pack(module: &[u8], options: &Options) -> Result<Packed> {
+    let compression = if options.compress { Compression::Fast } else { Compression::None };
+    uw8_cart::pack(module, compression).context("cannot make a cart of it")
+}
+
+/// Ranks the builds by a very short search of each.
+fn most_promising(program: &Program, options: &Options, watch: Watch<'_>) -> Result<usize> {
+    if program.builds.len() == 1 {
+        return Ok(0);
+    }
+    let effort = match options.limit {
+        Limit::Effort(effort) if effort <= RANKING_EFFORT => 0,
+        _ => RANKING_EFFORT,
+    };
+    let brief = Options { limit: Limit::Effort(effort), ..*options };
+    let mut sizes = Vec::new();
+    for build in &program.builds {
+        let mut watch =
+            |progress: uw8_shrink::Progress<'_>| watch(Progress { done: 0.0, bytes: progress.best.cart.len() });
+        let candidates = uw8_shrink::shrink(&build.module, None, &brief, &mut watch)?;
+        let unsearched = quick_pack(&build.module, options).ok().map(|packed| packed.cart);
+        let carts = candidates.into_iter().take(1).map(|candidate| candidate.cart).chain(unsearched);
+        sizes.push(carts.map(|cart| size(&cart)).min());
+    }
+    Ok((0..sizes.len()).filter(|&build| sizes[build].is_some()).min_by_key(|&build| sizes[build]).unwrap_or(0))
+}
+
+/// Starts upkr's slowest level, which takes most of a minute on the largest carts and cannot be stopped.
+fn pack_in_background(module: Vec<u8>) -> Receiver<Result<Packed, uw8_cart::Error>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(uw8_cart::pack(&module, Compression::Best)));
+    receiver
+}
+
+/// Waits for a result unless the watcher objects.
+fn wait<T>(result: &Receiver<T>, mut watch: impl FnMut() -> ControlFlow<()>) -> Option<T> {
+    loop {
+        match result.recv_timeout(WATCH_INTERVAL) {
+            Err(RecvTimeoutError::Timeout) if watch().is_continue() => {}
+            outcome => return outcome.ok(),
+        }
+    }
+}
+
+/// The smallest candidate that passes. One that differs from the reference is a bug in the search.
+fn first_verified(
+    candidates: Vec<Candidate>,
+    reference: &Reference,
+    options: &Options,
+    warnings: &mut Vec<String>,
+) -> Option<Candidate> {
+    let mut bug = None;
+    let found = candidates.into_iter().find(|candidate| match reference.verify(&candidate.cart, options.slowdown) {
+        Ok(()) => true,
+        Err(Rejection::TooSlow | Rejection::TooLarge) => false,
+        Err(Rejection::Differs(how)) => {
+            bug.get_or_insert((candidate.cart.len(), how));
+            false
+        }
+    });
+    warnings.extend(bug.map(|(bytes, how)| {
+        format!(
+            "the search made a {bytes}-byte cart that differs from the original ({how}). This is a bug in cargo-uw8; \
+             please report it with the input. The last form that agrees is used instead"
+        )
+    }));
+    found
+}
