@@ -163,3 +163,44 @@ fn first_verified(
     }));
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A cart that paints one pixel and plays one level, each after some idle arithmetic.
+    fn cart(color: u8, level: f32, idle: [usize; 2]) -> Vec<u8> {
+        let [upd, snd] = idle.map(|steps| "(drop (i32.div_u (i32.const 1) (i32.const 1)))".repeat(steps));
+        let wasm = wat::parse_str(format!(
+            r#"(import "env" "memory" (memory 4))
+               (func (export "upd") {upd} (i32.store8 (i32.const 500) (i32.const {color})))
+               (func (export "snd") (param i32) (result f32) {snd} (f32.const {level}))"#
+        ));
+        uw8_cart::pack(&wasm.unwrap(), Compression::None).unwrap().cart
+    }
+
+    fn choose(carts: &[&Vec<u8>]) -> (Option<Vec<u8>>, Vec<String>) {
+        let reference = Reference::run(&uw8_cart::load(&cart(7, 0.5, [4, 4])).unwrap()).unwrap();
+        let candidates = carts.iter().map(|&cart| Candidate { cart: cart.clone(), origins: Vec::new() }).collect();
+        let mut warnings = Vec::new();
+        let found = first_verified(candidates, &reference, &Options::default(), &mut warnings);
+        (found.map(|found| found.cart), warnings)
+    }
+
+    #[test]
+    fn a_slow_candidate_is_passed_over_in_silence() {
+        let good = cart(7, 0.5, [5, 0]);
+        assert_eq!(choose(&[&cart(7, 0.5, [6, 0]), &cart(7, 0.5, [0, 6]), &good]), (Some(good), Vec::new()));
+    }
+
+    #[test]
+    fn a_different_candidate_is_passed_over_and_reported() {
+        let good = cart(7, 0.5, [0, 0]);
+        for wrong in [cart(8, 0.5, [0, 0]), cart(7, 0.25, [0, 0]), vec![1, 10, 1]] {
+            let (found, warnings) = choose(&[&wrong, &good]);
+            assert_eq!(found.as_ref(), Some(&good));
+            assert!(warnings[0].contains("a bug in cargo-uw8"));
+            assert_eq!(choose(&[&wrong]).0, None);
+        }
+    }
+}
