@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{check, link, pack, terminal};
+use crate::{check, link, new, pack, terminal};
 
 const EXAMPLES: &str = "\
 A TARGET is an intro of the workspace, a .uw8, .wasm, .wat or .cwa file, or a link to the web player.
@@ -28,6 +28,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    New(new::Args),
     Build(check::BuildArgs),
     Check(check::CheckArgs),
     Pack(pack::PackArgs),
@@ -72,6 +73,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<Status> {
     match command {
+        Command::New(args) => new::run(&args),
         Command::Build(args) => check::build(&args),
         Command::Check(args) => check::check(&args),
         Command::Pack(args) => pack::pack(&args),

@@ -11,6 +11,7 @@ pub mod files;
 mod input;
 mod layout;
 pub mod link;
+mod new;
 mod pack;
 pub mod pipeline;
 mod report;
