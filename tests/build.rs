@@ -1,0 +1,126 @@
+//! `build` of intros: cargo, settings, memory layout, the cache and kept searches.
+
+use std::fs;
+use std::time::SystemTime;
+
+use crate::support::{Run, Sandbox};
+
+fn write_intro(sandbox: &Sandbox, code: &str) {
+    sandbox.write("src/lib.rs", format!("#![no_std]\nuse microw8::*;\n{code}"));
+}
+
+#[test]
+fn a_cart_over_budget_is_written_and_fails() {
+    let sandbox = Sandbox::project();
+    let json = sandbox.run("build --json").succeeds().without_warnings().json();
+    assert_eq!(json["carts"][0]["bytes"], sandbox.read("target/uw8/demo.uw8").len());
+    fs::remove_file(sandbox.path("target/uw8/demo.uw8")).unwrap();
+    sandbox.replace("Cargo.toml", "budget = 256", "budget = 16");
+    sandbox.run("build").exits(1).says("over budget");
+    assert!(sandbox.path("target/uw8/demo.uw8").exists());
+}
+
+#[test]
+fn mistakes_get_the_compilers_words_or_the_nearest_name() {
+    let sandbox = Sandbox::project();
+    sandbox.run("build").succeeds();
+    let cart = sandbox.read("target/uw8/demo.uw8");
+    sandbox.run("build dmeo").exits(2).says("did you mean `demo`?");
+    sandbox.run("build target/uw8/demo.wasm").exits(2).says("cargo uw8 pack");
+    for (setting, cause) in [
+        ("bugdet = 1", "did you mean `budget`?"),
+        ("seed = \"x\"", "`seed = \"x\"`: invalid type"),
+        ("slowdown = 0.5", "at least 1"),
+    ] {
+        sandbox.replace("Cargo.toml", "effort = 0", setting);
+        sandbox.run("build").exits(2).says(cause);
+        sandbox.replace("Cargo.toml", setting, "effort = 0");
+    }
+    write_intro(&sandbox, "intro!(upd); fn upd() { cls(0.5) }");
+    let failed = sandbox.run("build").exits(2).says("--> src/lib.rs:3");
+    assert_eq!(failed.stderr.matches("error[E0308]").count(), 1);
+    assert_eq!(sandbox.read("target/uw8/demo.uw8"), cart);
+    write_intro(&sandbox, "intro!(upd); fn upd() { let unused = 1; cls(3) }");
+    assert_eq!(sandbox.run("build").succeeds().stderr.matches("warning: unused variable").count(), 1);
+}
+
+#[test]
+fn an_intro_is_searched_again_only_when_its_code_changes() {
+    let sandbox = Sandbox::project();
+    let cache = || -> Vec<SystemTime> {
+        let entries = fs::read_dir(sandbox.path("target/uw8/cache")).unwrap();
+        entries.map(|entry| entry.unwrap().metadata().unwrap().modified().unwrap()).collect()
+    };
+    sandbox.run("build").succeeds();
+    let (before, cart) = (cache(), sandbox.read("target/uw8/demo.uw8"));
+    sandbox.replace("src/lib.rs", "fn upd", "// A comment.\nfn upd");
+    Run::of(sandbox.command("build").env("RUSTFLAGS", "-Coverflow-checks=on")).succeeds();
+    assert_eq!((cache(), &sandbox.read("target/uw8/demo.uw8")), (before, &cart));
+    sandbox.replace("src/lib.rs", "32.0", "48.0");
+    sandbox.run("build").succeeds();
+    assert_ne!(sandbox.read("target/uw8/demo.uw8"), cart);
+}
+
+#[test]
+fn statics_and_stack_that_cannot_fit_are_refused() {
+    let sandbox = Sandbox::project();
+    let intro = |statics: usize, stack: usize| {
+        let code = format!(
+            "intro!(state: [u8; {statics}] = [0; {statics}], upd);
+             fn upd(state: &mut [u8; {statics}]) {{
+                 let local = [1u8; {stack}];
+                 cls(core::hint::black_box(&local)[7] as i32 + core::hint::black_box(state)[{statics} - 1] as i32);
+             }}"
+        );
+        write_intro(&sandbox, &code);
+        sandbox.run("build")
+    };
+    intro(170_000, 10_000).succeeds();
+    intro(170_000, 11_000).exits(2).says("its stack would overflow");
+    intro(190_000, 8).exits(2).says("statics take 190000 bytes");
+}
+
+#[test]
+fn recursion_that_overflows_the_stack_traps_before_it_reaches_the_statics() {
+    let sandbox = Sandbox::project();
+    let descend = |levels: i32| {
+        let code = format!(
+            "intro!(state: [u8; 100_000] = [0; 100_000], upd);
+             fn descend(level: i32) -> u8 {{
+                 let local = [1u8; 1000];
+                 if level > 0 {{ descend(level - 1) ^ core::hint::black_box(&local)[5] }} else {{ 0 }}
+             }}
+             fn upd(state: &mut [u8; 100_000]) {{
+                 cls(descend(core::hint::black_box({levels})) as i32 + core::hint::black_box(state)[99_999] as i32);
+             }}"
+        );
+        write_intro(&sandbox, &code);
+        sandbox.run("build")
+    };
+    descend(75).succeeds();
+    descend(85).exits(2).says("`upd` failed in frame 0");
+}
+
+#[test]
+fn a_kept_search_is_used_until_it_is_stale_or_altered() {
+    let sandbox = Sandbox::project();
+    sandbox.run("build --time 0.5 --seed 7").succeeds().says("--keep");
+    let searched = sandbox.read("target/uw8/demo.uw8");
+    sandbox.run("build --keep").succeeds().without_warnings();
+    let (kept, cart) = (sandbox.text("kept.json"), sandbox.read("target/uw8/demo.uw8"));
+    assert!(cart.len() <= searched.len());
+
+    // A search of this effort would take hours.
+    sandbox.replace("Cargo.toml", "effort = 0", "effort = 100000");
+    fs::remove_dir_all(sandbox.path("target/uw8/cache")).unwrap();
+    sandbox.run("build").succeeds().without_warnings();
+    assert_eq!(sandbox.read("target/uw8/demo.uw8"), cart);
+    sandbox.replace("Cargo.toml", "effort = 100000", "effort = 0");
+
+    sandbox.replace("kept.json", "\"cart\":\"A", "\"cart\":\"B");
+    sandbox.run("build").succeeds().says("kept.json is not used: it was altered");
+    sandbox.write("kept.json", kept);
+    sandbox.replace("src/lib.rs", "32.0", "48.0");
+    sandbox.run("build").succeeds().says("kept.json is not used: it is stale");
+    assert_ne!(sandbox.read("target/uw8/demo.uw8"), cart);
+}
