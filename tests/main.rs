@@ -3,4 +3,5 @@
 mod build;
 mod new;
 mod pack;
+mod sdk;
 mod support;
