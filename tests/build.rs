@@ -124,3 +124,25 @@ fn a_kept_search_is_used_until_it_is_stale_or_altered() {
     sandbox.run("build").succeeds().says("kept.json is not used: it is stale");
     assert_ne!(sandbox.read("target/uw8/demo.uw8"), cart);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_missing_wasm_target_is_added_with_rustup() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let sandbox = Sandbox::project();
+    let script = |name: &str, body: &str| {
+        sandbox.write(name, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(sandbox.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    };
+    script("bin/rustc-without-target", r#"[ "$1" = --print=target-libdir ] && echo missing || exec rustc "$@""#);
+    let build = || {
+        let path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
+        Run::of(sandbox.command("build").env("PATH", path).env("RUSTC", sandbox.path("bin/rustc-without-target")))
+    };
+    script("bin/rustup", "echo no network >&2; exit 1");
+    build().exits(2).says("cannot add the wasm32-unknown-unknown target").says("no network");
+    script("bin/rustup", r#"echo "$@" > asked"#);
+    build().succeeds().says("adding it");
+    assert_eq!(sandbox.text("asked"), "target add wasm32-unknown-unknown\n");
+}
