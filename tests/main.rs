@@ -1,7 +1,10 @@
 //! End-to-end tests: each runs the `cargo-uw8` program in a folder of its own.
 
 mod build;
+mod captures;
+mod diff;
 mod new;
 mod pack;
+mod render;
 mod sdk;
 mod support;

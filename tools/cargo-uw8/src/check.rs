@@ -1,8 +1,10 @@
 //! `build` and `check`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use uw8_cart::{Format, fractional_size};
 
+use crate::captures::{self, Mode};
 use crate::cli::Status;
 use crate::report::{self, Row};
 use crate::search::{self, SearchArgs};
@@ -46,6 +48,9 @@ pub struct CheckArgs {
     /// The most bytes that each cart may have, in place of its own budget
     #[arg(long, value_name = "N")]
     budget: Option<usize>,
+    /// Record the reference captures that are missing or differ
+    #[arg(long)]
+    bless: bool,
     /// Print JSON in place of the table
     #[arg(long)]
     json: bool,
@@ -77,10 +82,28 @@ pub fn check(args: &CheckArgs) -> Result<Status> {
     for target in &mut targets {
         target.settings.budget = args.budget.or(target.settings.budget);
     }
-    let rows = measure_all(&targets, |target| args.search.request(target))?;
+    let has_intro = targets.iter().any(|target| target.intro().is_some());
+    ensure!(has_intro || !args.bless, "only an intro has captures to bless; `cargo uw8 render` takes any target");
+    let mut rows = measure_all(&targets, |target| args.search.request(target))?;
+    check_captures(&mut rows, &targets, if args.bless { Mode::Bless } else { Mode::Compare })?;
     report::print(&rows, args.json);
     report::add_to_job_summary(&rows)?;
     Ok(status(&rows, &targets))
+}
+
+/// Holds each finished cart against its references, all side by side.
+fn check_captures(rows: &mut [Row], targets: &[Target], mode: Mode) -> Result<()> {
+    let bar = terminal::progress("capturing", rows.len() as u64);
+    let check = |(row, target): (&Row, &Target)| {
+        captures::check(target, &uw8_cart::load(&row.cart)?, mode).inspect(|_| bar.inc(1))
+    };
+    let outcomes: Vec<_> = rows.par_iter().zip(targets).with_max_len(1).map(check).collect();
+    bar.finish_and_clear();
+    for (row, outcome) in rows.iter_mut().zip(outcomes) {
+        row.captures = outcome?;
+        row.captures.iter().for_each(|outcome| outcome.tell(&row.name));
+    }
+    Ok(())
 }
 
 fn status(rows: &[Row], targets: &[Target]) -> Status {
@@ -130,5 +153,6 @@ fn measure(target: &Target, program: &Program, request: &Request) -> Result<Row>
         cart,
         path,
         warnings,
+        captures: None,
     })
 }

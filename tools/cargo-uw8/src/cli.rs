@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{check, link, new, pack, terminal};
+use crate::{check, diff, link, new, pack, render, terminal};
 
 const EXAMPLES: &str = "\
 A TARGET is an intro of the workspace, a .uw8, .wasm, .wat or .cwa file, or a link to the web player.
@@ -33,6 +33,8 @@ enum Command {
     Check(check::CheckArgs),
     Pack(pack::PackArgs),
     Unpack(pack::UnpackArgs),
+    Render(render::Args),
+    Diff(diff::Args),
     Link(link::Args),
     /// Print shell completions for `cargo-uw8`
     #[command(
@@ -78,6 +80,8 @@ fn run(command: Command) -> Result<Status> {
         Command::Check(args) => check::check(&args),
         Command::Pack(args) => pack::pack(&args),
         Command::Unpack(args) => pack::unpack(&args),
+        Command::Render(args) => render::run(&args),
+        Command::Diff(args) => diff::run(&args),
         Command::Link(args) => link::run(&args),
         Command::Completions { shell } => {
             let mut script = Vec::new();

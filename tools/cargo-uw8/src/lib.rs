@@ -4,16 +4,20 @@
 //! [`pipeline::shrink`] makes its smallest verified cart. [`store::shrink`] does the same with the cache and the
 //! kept search of an intro.
 
+mod captures;
 mod check;
 pub mod cli;
 pub mod compile;
+mod diff;
 pub mod files;
 mod input;
 mod layout;
 pub mod link;
+pub mod media;
 mod new;
 mod pack;
 pub mod pipeline;
+mod render;
 mod report;
 pub mod search;
 pub mod settings;

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, ensure};
 use toml_edit::{Array, DocumentMut, Item};
 
 use crate::cli::Status;
-use crate::files;
+use crate::target::Target;
 use crate::workspace::{self, SDK, Workspace};
+use crate::{captures, files, terminal};
 
 /// The budget from which the prettier of the two first effects fits.
 const ROOMY_BUDGET: usize = 128;
@@ -46,6 +47,9 @@ pub fn run(args: &Args) -> Result<Status> {
     if let Some((host, member)) = host.zip(member) {
         host.add_member(name, &member)?;
     }
+    if let Err(error) = record_captures(&args.path) {
+        terminal::warn(format_args!("no captures were recorded ({error:#}); run `cargo uw8 check --bless` later"));
+    }
 
     let source = args.path.join("src").join("lib.rs");
     anstream::println!(
@@ -55,6 +59,11 @@ pub fn run(args: &Args) -> Result<Status> {
     );
     anstream::println!("In {}, `cargo uw8 run {name}` plays it and `cargo uw8 build` packs it.", args.path.display());
     Ok(Status::Fine)
+}
+
+fn record_captures(folder: &Path) -> Result<()> {
+    let target = Target::find(&std::path::absolute(folder)?.to_string_lossy())?;
+    captures::check(&target, &target.module()?, captures::Mode::Bless).map(drop)
 }
 
 fn intro_name(path: &Path) -> Result<&str> {

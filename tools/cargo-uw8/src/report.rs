@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use uw8_cart::Format;
 
-use crate::files;
 use crate::terminal::{BAD, GOOD};
+use crate::{captures, files};
 
 /// What was found for one target.
 pub struct Row {
@@ -23,6 +23,8 @@ pub struct Row {
     /// Where the cart was written.
     pub path: Option<PathBuf>,
     pub warnings: Vec<String>,
+    /// How the captures fared, if they were checked.
+    pub captures: Option<captures::Outcome>,
 }
 
 impl Row {
@@ -34,8 +36,12 @@ impl Row {
         self.spare().is_none_or(|spare| spare >= 0)
     }
 
+    fn matches_captures(&self) -> bool {
+        self.captures.as_ref().is_none_or(captures::Outcome::passed)
+    }
+
     pub fn passed(&self) -> bool {
-        self.is_within_budget()
+        self.is_within_budget() && self.matches_captures()
     }
 
     fn to_json(&self) -> Value {
@@ -48,6 +54,9 @@ impl Row {
             "format": self.format as u8,
             "path": self.path,
             "warnings": self.warnings,
+            "captures": self.captures.as_ref().map(|outcome| {
+                json!({ "passed": outcome.passed(), "problems": outcome.problems, "recorded": outcome.recorded })
+            }),
             "passed": self.passed(),
         })
     }
@@ -80,7 +89,7 @@ impl Column {
     }
 }
 
-const SIZE_COLUMNS: [Column; 6] = [
+const RESULT_COLUMNS: [Column; 7] = [
     Column::words("name", |row| Some(row.name.clone())),
     Column::number("bytes", |row| Some(row.cart.len().to_string())),
     Column::number("exact", |row| Some(format!("{:.2}", row.exact))),
@@ -88,6 +97,8 @@ const SIZE_COLUMNS: [Column; 6] = [
     Column::number("spare", |row| row.spare().map(|spare| spare.to_string())).judged(Row::is_within_budget),
     Column::words("size", |row| row.budget.map(|_| if row.is_within_budget() { "ok" } else { "over budget" }.into()))
         .judged(Row::is_within_budget),
+    Column::words("captures", |row| row.captures.as_ref().map(captures::Outcome::summary))
+        .judged(Row::matches_captures),
 ];
 const PATH_COLUMN: Column = Column::words("cart", |row| row.path.as_deref().map(files::shown));
 
@@ -103,7 +114,7 @@ pub fn print(rows: &[Row], as_json: bool) {
         return;
     }
     let mut lines = vec![Vec::new(); rows.len() + 1];
-    let columns = used(SIZE_COLUMNS.iter().chain([&PATH_COLUMN]), rows);
+    let columns = used(RESULT_COLUMNS.iter().chain([&PATH_COLUMN]), rows);
     for (index, column) in columns.iter().enumerate() {
         let style = |row| column.passed.map_or(Style::new(), |passed| if passed(row) { GOOD } else { BAD });
         let body = rows.iter().map(|row| (column.cell(row), style(row)));
@@ -125,7 +136,7 @@ pub fn print(rows: &[Row], as_json: bool) {
 /// Under GitHub Actions, appends the table to the job's summary.
 pub fn add_to_job_summary(rows: &[Row]) -> Result<()> {
     let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
-    let columns = used(&SIZE_COLUMNS, rows);
+    let columns = used(&RESULT_COLUMNS, rows);
     let line = |cell: &dyn Fn(&Column) -> String| {
         format!("| {} |\n", columns.iter().map(|column| cell(column)).collect::<Vec<_>>().join(" | "))
     };
@@ -133,6 +144,9 @@ pub fn add_to_job_summary(rows: &[Row]) -> Result<()> {
     table += &line(&|column| if column.is_number { "---:" } else { "---" }.into());
     for row in rows {
         table += &line(&|column| escape_markdown(&column.cell(row)));
+    }
+    for problem in rows.iter().flat_map(|row| &row.captures).flat_map(|outcome| &outcome.problems) {
+        table += &format!("\n- {}\n", escape_markdown(problem));
     }
     let append =
         File::options().append(true).create(true).open(&path).and_then(|mut file| file.write_all(table.as_bytes()));

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use uw8_cart::spelling::Hint;
 
-use crate::search;
+use crate::{captures, search};
 
 /// Every setting's name.
 const KEYS: [&str; 10] =
@@ -23,6 +23,9 @@ pub struct Settings {
     pub seed: Option<u64>,
     /// The most work that the cart may do, as a multiple of the unsearched module's.
     pub slowdown: Option<f32>,
+    /// What the captures hold.
+    #[serde(flatten)]
+    pub(crate) captures: captures::Settings,
 }
 
 impl Settings {

@@ -26,6 +26,11 @@ pub fn warn(message: impl Display) {
     say(AnsiColor::Yellow.on_default().bold(), "warning", message);
 }
 
+/// Says why a check failed.
+pub fn mismatch(message: impl Display) {
+    say(BAD, "mismatch", message);
+}
+
 /// Reports an error with its causes, after the compiler's own messages if it has any.
 pub fn error(error: &anyhow::Error) {
     if let Some(failure) = error.downcast_ref::<CompileError>() {
