@@ -3,6 +3,8 @@
 mod build;
 mod captures;
 mod diff;
+mod gallery;
+mod intros;
 mod new;
 mod pack;
 mod render;

@@ -16,6 +16,7 @@ use crate::media::{font, wav};
 use crate::target::Target;
 use crate::terminal;
 
+const FOLDER: &str = "captures";
 const SOUND_FILE: &str = "sound.wav";
 const MAX_SOUND_SECONDS: u32 = 60;
 const RECORD: &str = "record it with `cargo uw8 check --bless`";
@@ -25,7 +26,8 @@ const RECORD: &str = "record it with `cargo uw8 check --bless`";
 #[serde(default)]
 pub struct Settings {
     frames: Moments,
-    jump: bool,
+    /// Whether only the captured frames are run.
+    pub jump: bool,
     sound: Stretch,
     tolerance: Tolerance,
     /// The font and the gamepad script, which `render` and `diff` use too.
@@ -107,7 +109,7 @@ pub fn check(target: &Target, module: &[u8], mode: Mode) -> Result<Option<Outcom
     let Some(intro) = target.intro() else { return Ok(None) };
     let settings = &target.settings.captures;
     let mut checker = Checker {
-        references: intro.folder.join("captures"),
+        references: intro.folder.join(FOLDER),
         reports: intro.output.join(format!("{}-diff", target.name)),
         tolerance: settings.tolerance,
         mode,
@@ -123,6 +125,12 @@ pub fn check(target: &Target, module: &[u8], mode: Mode) -> Result<Option<Outcom
     }
     checker.sound(sound, schedule.sound.start as usize * SAMPLES_PER_FRAME)?;
     Ok(Some(Outcome { shows_stand_in, ..checker.outcome }))
+}
+
+/// Where the reference of an intro's last captured frame is.
+pub fn last_picture(target: &Target) -> Option<PathBuf> {
+    let last = target.settings.captures.frames.iter().next_back()?;
+    Some(target.intro()?.folder.join(FOLDER).join(moments::file_name(last)))
 }
 
 struct Checker {

@@ -92,7 +92,7 @@ pub fn check(args: &CheckArgs) -> Result<Status> {
 }
 
 /// Holds each finished cart against its references, all side by side.
-fn check_captures(rows: &mut [Row], targets: &[Target], mode: Mode) -> Result<()> {
+pub fn check_captures(rows: &mut [Row], targets: &[Target], mode: Mode) -> Result<()> {
     let bar = terminal::progress("capturing", rows.len() as u64);
     let check = |(row, target): (&Row, &Target)| {
         captures::check(target, &uw8_cart::load(&row.cart)?, mode).inspect(|_| bar.inc(1))
@@ -106,7 +106,8 @@ fn check_captures(rows: &mut [Row], targets: &[Target], mode: Mode) -> Result<()
     Ok(())
 }
 
-fn status(rows: &[Row], targets: &[Target]) -> Status {
+/// How a command with these results ends.
+pub fn status(rows: &[Row], targets: &[Target]) -> Status {
     if rows.len() < targets.len() {
         Status::Interrupted
     } else if rows.iter().all(Row::passed) {
@@ -117,7 +118,7 @@ fn status(rows: &[Row], targets: &[Target]) -> Status {
 }
 
 /// A row for each target, or for the first few after Ctrl-C.
-fn measure_all(targets: &[Target], request: impl Fn(&Target) -> Request) -> Result<Vec<Row>> {
+pub fn measure_all(targets: &[Target], request: impl Fn(&Target) -> Request) -> Result<Vec<Row>> {
     // Everything is compiled first, so that an error in the last intro does not wait for the others' searches.
     let bar = terminal::progress("compiling", targets.len() as u64);
     let compile = |target: &Target| {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{check, diff, link, new, pack, render, terminal};
+use crate::{check, diff, gallery, link, new, pack, render, terminal};
 
 const EXAMPLES: &str = "\
 A TARGET is an intro of the workspace, a .uw8, .wasm, .wat or .cwa file, or a link to the web player.
@@ -36,6 +36,7 @@ enum Command {
     Render(render::Args),
     Diff(diff::Args),
     Link(link::Args),
+    Gallery(gallery::Args),
     /// Print shell completions for `cargo-uw8`
     #[command(
         after_help = "Example:\n  cargo uw8 completions bash > ~/.local/share/bash-completion/completions/cargo-uw8"
@@ -83,6 +84,7 @@ fn run(command: Command) -> Result<Status> {
         Command::Render(args) => render::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Link(args) => link::run(&args),
+        Command::Gallery(args) => gallery::run(&args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "cargo-uw8", &mut script);

@@ -4,12 +4,13 @@
 //! [`pipeline::shrink`] makes its smallest verified cart. [`store::shrink`] does the same with the cache and the
 //! kept search of an intro.
 
-mod captures;
+pub mod captures;
 mod check;
 pub mod cli;
 pub mod compile;
 mod diff;
 pub mod files;
+mod gallery;
 mod input;
 mod layout;
 pub mod link;

@@ -153,7 +153,8 @@ pub fn add_to_job_summary(rows: &[Row]) -> Result<()> {
     append.with_context(|| format!("cannot write the job summary to {}", path.display()))
 }
 
-fn escape_markdown(text: &str) -> String {
+/// Text that stays text in a cell of a Markdown table.
+pub fn escape_markdown(text: &str) -> String {
     let escape = |c: char| match c {
         '\\' | '|' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' | '$' => format!("\\{c}"),
         '\n' | '\r' => " ".into(),

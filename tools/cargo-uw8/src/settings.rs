@@ -25,7 +25,7 @@ pub struct Settings {
     pub slowdown: Option<f32>,
     /// What the captures hold.
     #[serde(flatten)]
-    pub(crate) captures: captures::Settings,
+    pub captures: captures::Settings,
 }
 
 impl Settings {

@@ -33,11 +33,15 @@ pub enum Source {
     Link(Vec<u8>),
 }
 
-/// The places of an intro.
+/// An intro's package.
 #[derive(Clone, Debug)]
 pub struct Intro {
     /// The folder of its `Cargo.toml`.
     pub folder: PathBuf,
+    /// The root file of its library.
+    pub source: PathBuf,
+    /// Its package's description.
+    pub description: String,
     /// The root of its workspace, where the paths in its debug information start.
     pub workspace: PathBuf,
     /// `target/uw8`.

@@ -68,8 +68,11 @@ impl Workspace {
         let settings = Settings::parse(&settings).with_context(|| {
             format!("in [package.metadata.uw8] of {}", files::shown(package.manifest_path.as_ref()))
         })?;
+        let library = package.targets.iter().find(|target| target.is_lib() || target.is_cdylib());
         let intro = Intro {
             folder: folder_of(package),
+            source: library.map_or(&package.manifest_path, |library| &library.src_path).into(),
+            description: package.description.clone().unwrap_or_default(),
             workspace: self.0.workspace_root.clone().into(),
             output: self.0.target_directory.join("uw8").into(),
         };
