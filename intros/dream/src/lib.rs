@@ -66,6 +66,7 @@ impl Node {
 
     fn draw(&self, depths: &mut Depths) {
         let mesh: [Vertex; ROW * (SEGMENTS / 2 + 1)] = from_fn(|n| self.vertex(n % ROW, n / ROW));
+        // The quads that straddle two rows have no area.
         for quad in mesh.windows(ROW + 2) {
             for corners in [[&quad[0], &quad[1], &quad[ROW]], [&quad[ROW + 1], &quad[ROW], &quad[1]]] {
                 triangle(corners, self.ramp, depths);

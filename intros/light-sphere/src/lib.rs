@@ -12,36 +12,46 @@ intro!(upd);
 
 /// The camera is at the origin and looks along z, with y down. The sphere's radius is 1.
 const FOCAL_LENGTH: f32 = 256.0;
-const HORIZON: i32 = 88;
-const FLOOR: f32 = 3.0;
-const WALL: f32 = 10.0;
-const SPOTS: f32 = 6.0;
+const HORIZON: i32 = 96;
+const FLOOR: f32 = 2.5;
+const WALL: f32 = 10.5;
+const PANES: f32 = 2.0;
+const POWER: f32 = 48.0;
 
-/// The ramp and the brightness, from 0 to 1, of a point of the unit sphere: panes of stained glass.
+/// Stained glass: the ramp of a point of the unit sphere, and how much light passes there, from 0 to 1.
 fn texture(p: Vec3) -> (i32, f32) {
-    let waves = p.map(|axis| sin(axis * SPOTS));
-    let pane = waves.x * waves.y * waves.z;
-    (if pane > 0.0 { ramp::SAND } else { ramp::BLUE }, sqrt(abs(pane)))
+    let p = p * PANES;
+    let pane = p.map(floor).dot(vec3(1.0, 2.0, 5.0));
+    let waves = p.map(|axis| sin(axis * PI));
+    (int(fmod(pane, 11.0)) * 16, sqrt(abs(waves.x * waves.y * waves.z)))
+}
+
+/// How far along a ray the first surface is, and how much light it gives back.
+fn trace(ray: Vec3, center: Vec3) -> (f32, f32) {
+    let nearest = ray.dot(center);
+    let inside = nearest * nearest - center.length_squared() + 1.0;
+    if inside > 0.0 {
+        return (nearest - sqrt(inside), 0.25 + sqrt(inside) * 0.375);
+    }
+    let distance = 1.0 / max(ray.y / FLOOR, ray.z / WALL);
+    // Both planes are chequered, which shows where they lie.
+    let tile = (ray * distance).map(floor);
+    (distance, 0.75 + fmod(tile.x + tile.y + tile.z, 2.0) * 0.125)
 }
 
 fn upd() {
     let t = time();
-    let center = vec3(sin(t * 0.75) * 2.5, FLOOR - 1.0 - abs(sin(t * 1.5)) * 2.5, 7.5);
-    let (cos, sin) = (cos(t), sin(t));
+    let center = vec3(sin(t * 0.75) * 2.5, FLOOR - 1.0 - abs(sin(t * 1.5)) * 2.5, 7.0);
+    let (cos, sin) = (cos(t * 0.75), sin(t * 0.75));
     // Turns about one axis, and passes the axes round for the next turn.
     let turn = |p: Vec3| vec3(p.z, p.x * cos - p.y * sin, p.x * sin + p.y * cos);
 
     draw_pixels(|x, y| {
         let ray = vec3(float(x - WIDTH / 2), float(y - HORIZON), FOCAL_LENGTH).normalize();
-        let nearest = ray.dot(center);
-        let inside = nearest * nearest - center.length_squared() + 1.0;
-        let (distance, power) = if inside > 0.0 {
-            (nearest - sqrt(inside), 8.0 + sqrt(inside) * 16.0)
-        } else {
-            (1.0 / max(ray.y / FLOOR, ray.z / WALL), if ray.y / FLOOR > ray.z / WALL { 24.0 } else { 32.0 })
-        };
+        let (distance, albedo) = trace(ray, center);
         let from_center = ray * distance - center;
-        let (ramp, brightness) = texture(turn(turn(from_center.normalize())));
-        ramp + int(min((brightness + 0.125) * power / from_center.length() + dither(x, y), 15.0))
+        let (ramp, clarity) = texture(turn(turn(from_center.normalize())));
+        let light = (clarity + 0.125) * albedo * POWER / from_center.length();
+        ramp + int(min(light + dither(x, y), 15.0))
     });
 }
