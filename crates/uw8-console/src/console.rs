@@ -1,14 +1,17 @@
 //! The instance that draws.
 
 use uw8_cart::api::memory;
-use wasmtime::Func;
 
-use crate::instance::Instance;
+use crate::instance::{Entry, Instance};
 use crate::platform::{self, span};
 use crate::{FRAME_RATE, Fault, Font, Frame, Program, Stage};
 
 /// The 32 bytes that the picture instance hands to the sound instance after each frame.
 pub type Registers = [u8; 32];
+
+/// What the web player's loader leaves from the clock up to the sound registers, which `start` sees as its time
+/// and buttons: a piece of a list of function types.
+const LOADER_LEFTOVERS: &[u8] = b"\x7f\x7f\x7f\x7f\x00\x60\x05\x7d\x7d\x7d\x7d\x7f\x00\x60\x04\x7d";
 
 /// What a cart is told at the start of a frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,15 +34,15 @@ impl Input {
 /// A running cart's picture: call [`Self::step`] once a frame.
 pub struct Console {
     pub(crate) instance: Instance,
-    upd: Option<Func>,
+    upd: Option<Entry>,
 }
 
 impl Console {
     /// Boots the platform and runs the cart's `start`.
     pub fn start(program: &Program, font: &Font) -> Result<Self, Fault> {
-        let mut instance = Instance::new(program, font)?;
-        let [start, upd] = ["start", "upd"].map(|name| instance.export(name));
-        instance.run(start, Stage::Start)?;
+        let mut instance = Instance::new(program, font, LOADER_LEFTOVERS)?;
+        let [start, upd] = ["start", "upd"].map(|name| instance.entry(name));
+        instance.run(start.as_ref(), Stage::Start)?;
         Ok(Self { instance, upd })
     }
 
@@ -47,7 +50,7 @@ impl Console {
     pub fn step(&mut self, input: Input) -> Result<(), Fault> {
         let words = [input.time_ms, input.gamepad, input.frame].map(u32::to_le_bytes);
         self.instance.memory_mut()[span(memory::CLOCK.start..memory::INPUT.end)].copy_from_slice(words.as_flattened());
-        self.instance.run(self.upd, Stage::Upd(input.frame))?;
+        self.instance.run(self.upd.as_ref(), Stage::Upd(input.frame))?;
         platform::end_frame(self.instance.memory_mut());
         Ok(())
     }

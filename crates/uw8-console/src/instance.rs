@@ -1,11 +1,18 @@
 //! One running copy of a program, with its own memory, globals and platform state.
 
+use uw8_cart::api::memory::CLOCK;
 use uw8_cart::work::Counts;
-use wasmtime::{Extern, ExternType, Func, Global, Memory, MemoryType, Store, Val, ValType};
+use wasmtime::{Extern, ExternType, Func, Global, Memory, MemoryType, Store, TypedFunc, Val, ValType};
 
 use crate::link::{BULK_FUEL, FUEL, SETUP, counter_name};
 use crate::platform::{self, Host};
 use crate::{Cause, Fault, Font, Program, Stage, WORK_LIMIT};
+
+/// An export that is called without arguments.
+pub(crate) enum Entry {
+    Typed(TypedFunc<(), ()>),
+    Mistyped(Func),
+}
 
 pub(crate) struct Instance {
     pub store: Store<Host>,
@@ -20,19 +27,21 @@ pub(crate) struct Instance {
 
 impl Instance {
     /// Boots the platform, then writes the module's data and runs its start section.
-    pub fn new(program: &Program, font: &Font) -> Result<Self, Fault> {
-        let mut instance =
-            Self::boot(program, font).map_err(|error| Fault { stage: Stage::Setup, cause: Cause::of(&error) })?;
-        let setup = instance.export(SETUP);
-        instance.run(setup, Stage::Setup)?;
+    /// Memory holds `leftovers` from the clock on.
+    pub fn new(program: &Program, font: &Font, leftovers: &[u8]) -> Result<Self, Fault> {
+        let mut instance = Self::boot(program, font, leftovers)
+            .map_err(|error| Fault { stage: Stage::Setup, cause: Cause::of(&error) })?;
+        let setup = instance.entry(SETUP);
+        instance.run(setup.as_ref(), Stage::Setup)?;
         Ok(instance)
     }
 
-    fn boot(program: &Program, font: &Font) -> wasmtime::Result<Self> {
+    fn boot(program: &Program, font: &Font, leftovers: &[u8]) -> wasmtime::Result<Self> {
         let mut store = Store::new(program.module.engine(), Host::new());
         store.limiter(|host| &mut host.limits);
         let memory = Memory::new(&mut store, MemoryType::new(platform::PAGES, Some(platform::PAGES)))?;
         platform::boot(memory.data_mut(&mut store), font);
+        memory.write(&mut store, CLOCK.start as usize, leftovers)?;
         let imports = program.module.imports().map(|import| match import.ty() {
             ExternType::Memory(_) => Ok(memory.into()),
             ExternType::Global(ty) => Global::new(&mut store, ty, Val::I32(0)).map(Extern::from),
@@ -56,10 +65,19 @@ impl Instance {
         self.exports.get_func(&mut self.store, name)
     }
 
-    /// Runs an entry point without arguments, if the cart has it.
-    pub fn run(&mut self, entry: Option<Func>, stage: Stage) -> Result<(), Fault> {
-        let Some(entry) = entry else { return Ok(()) };
-        self.metered(stage, |store| call_loosely(store, entry, None).map(drop))
+    pub fn entry(&mut self, name: &str) -> Option<Entry> {
+        self.export(name).map(|function| function.typed(&self.store).map_or(Entry::Mistyped(function), Entry::Typed))
+    }
+
+    /// Runs an entry point, if the cart has it.
+    pub fn run(&mut self, entry: Option<&Entry>, stage: Stage) -> Result<(), Fault> {
+        match entry {
+            Some(Entry::Typed(function)) => self.metered(stage, |store| function.call(store, ())),
+            Some(Entry::Mistyped(function)) => {
+                self.metered(stage, |store| call_loosely(store, *function, None).map(drop))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Lets `calls` do at most [`WORK_LIMIT`].

@@ -22,7 +22,7 @@ pub struct Speaker {
 impl Speaker {
     /// Boots the platform. The cart's `start` does not run here.
     pub fn start(program: &Program, font: &Font) -> Result<Self, Fault> {
-        let mut instance = Instance::new(program, font)?;
+        let mut instance = Instance::new(program, font, &[])?;
         let source = match instance.export("snd") {
             Some(snd) => snd.typed(&instance.store).map_or(Source::MistypedSnd(snd), Source::Snd),
             None => Source::Synthesiser,

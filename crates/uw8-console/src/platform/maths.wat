@@ -29,19 +29,18 @@
 ;; Sine, cosine and tangent
 
 ;; ±sin(πr) for r = high - whole + x·(the low part of 1/π), within 2^-35 while |r| <= 1/2. The lowest bit of $odd
-;; gives the sign. $high is exact, since its part of 1/π has 29 bits, and so r keeps its precision near the zeros.
+;; gives the sign. $high is exact, since its part of 1/π has 26 bits, so r is off by at most 2^-79·|x|. That is too
+;; much where |r| < 2^-42·|x|: very near a zero, and for all huge x. Those decline.
 (func $half_wave (param $x v128) (param $high v128) (param $whole v128) (param $odd v128) (result v128)
   (local $r v128) (local $z v128) (local $z2 v128)
   (local.set $r
-    (f64x2.relaxed_madd (local.get $x) (v128.const f64x2 7.340831634506093e-10 7.340831634506093e-10)
+    (f64x2.relaxed_madd (local.get $x) (v128.const f64x2 5.390696036528002e-09 5.390696036528002e-09)
       (f64x2.sub (local.get $high) (local.get $whole))))
   (local.set $z2 (call $square (local.tee $z (call $square (local.get $r)))))
-  (local.set $r
-    (f64x2.mul (local.get $r)
-      (v128.or
-        (v128.xor (call $margin) (i64x2.shl (local.get $odd) (i32.const 63)))
-        (f64x2.gt (f64x2.abs (local.get $x)) (v128.const f64x2 0x1p36 0x1p36)))))
-  (f64x2.relaxed_madd (f64x2.mul (local.get $r) (local.get $z2))
+  (local.set $r (f64x2.mul (local.get $r) (v128.xor (call $margin) (i64x2.shl (local.get $odd) (i32.const 63)))))
+  (f64x2.relaxed_madd
+    (v128.or (f64x2.mul (local.get $r) (local.get $z2))
+      (f64x2.lt (local.get $z) (f64x2.mul (call $square (local.get $x)) (v128.const f64x2 0x1p-84 0x1p-84))))
     (f64x2.relaxed_madd (local.get $z2)
       (f64x2.relaxed_madd (local.get $z)
         (v128.const f64x2 -0.00702817000411568 -0.00702817000411568)
@@ -58,7 +57,7 @@
   (v128.const f64x2 0.3183098861837907 0.3183098861837907))
 
 (func $over_pi_high (result v128)
-  (v128.const f64x2 0x1.45f306dp-2 0x1.45f306dp-2))
+  (v128.const f64x2 0x1.45f3068p-2 0x1.45f3068p-2))
 
 (func $sin (export "~sin") (param $angle f32) (result v128) (local $x v128) (local $rounded v128)
   (local.set $x (call $widen (local.get $angle)))
