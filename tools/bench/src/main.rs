@@ -1,7 +1,9 @@
 //! Benchmarks, each beside its peer in one run. One file a subcommand.
 
+mod commands;
 mod corpus;
 mod exact;
+mod generated;
 mod native;
 mod render;
 
@@ -11,12 +13,14 @@ use clap::Parser;
 /// Measures cargo-uw8 beside the official MicroW8 tools.
 #[derive(Parser)]
 enum Command {
+    Commands(commands::Args),
     Exact(exact::Args),
     Render(render::Args),
 }
 
 fn main() -> Result<()> {
     match Command::parse() {
+        Command::Commands(args) => commands::run(&args),
         Command::Exact(args) => exact::run(&args),
         Command::Render(args) => render::run(&args),
     }
