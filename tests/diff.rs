@@ -9,7 +9,8 @@ fn cart(frame: u32, sample: u32) -> String {
     format!(
         r#"(import "env" "memory" (memory 4))
            (func (export "upd")
-             (if (i32.ge_u (i32.load (i32.const 72)) (i32.const {frame})) (then (i32.store8 (i32.const 765) (i32.const 191)))))
+             (if (i32.ge_u (i32.load (i32.const 72)) (i32.const {frame}))
+               (then (i32.store8 (i32.const 765) (i32.const 191)))))
            (func (export "snd") (param i32) (result f32)
              (select (f32.const 0.25) (f32.const 0) (i32.eq (local.get 0) (i32.const {sample}))))"#
     )
@@ -46,7 +47,8 @@ fn a_scaled_rgba_screenshot_is_found_to_the_millisecond() {
     sandbox.write(
         "bar.wat",
         r#"(import "env" "memory" (memory 4)) (import "env" "cls" (func $cls (param i32)))
-           (func (export "upd") (call $cls (i32.const 0)) (memory.fill (i32.const 120) (i32.const 15) (i32.load (i32.const 64))))"#,
+           (func (export "upd") (call $cls (i32.const 0))
+             (memory.fill (i32.const 120) (i32.const 15) (i32.load (i32.const 64))))"#,
     );
     sandbox.run("render bar.wat --frames 2045ms --scale 3 --out indexed.png").succeeds();
     let pixels = Bitmap::decode(&sandbox.read("indexed.png")).unwrap().pixels;

@@ -116,7 +116,8 @@ fn a_trap_names_its_frame_shows_the_log_and_spares_the_old_file() {
     let sandbox = with_cart(
         r#"(import "env" "memory" (memory 4)) (import "env" "printChar" (func $print (param i32)))
            (func (export "upd")
-             (if (i32.eq (i32.load (i32.const 72)) (i32.const 9)) (then (call $print (i32.const 0x1b6b6f06)) unreachable)))"#,
+             (if (i32.eq (i32.load (i32.const 72)) (i32.const 9))
+               (then (call $print (i32.const 0x1b6b6f06)) unreachable)))"#,
     );
     sandbox.write("old.gif", "precious");
     let run = sandbox.run("render cart.wat --out old.gif").exits(2);

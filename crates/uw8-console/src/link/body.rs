@@ -1,14 +1,35 @@
-//! Rewrites one function: meters its blocks and resolves its platform calls.
+//! Rewrites one function: meters its blocks, resolves its platform calls, and puts small functions in line.
 
 use wasm_encoder::reencode::Reencode;
-use wasm_encoder::{BlockType, BranchHint, Encode, Function, InstructionSink, ValType};
+use wasm_encoder::{BlockType, BranchHint, Encode, InstructionSink, ValType};
 use wasmparser::{FuncType, Operator};
 
 use super::blocks::{self, Block, Entry};
+use super::source::Function;
 use super::{Counting, Linker, Result, counter_name, intern};
 
-/// The work of starting a bulk operation, however short.
-const BULK_CALL: i64 = 60;
+/// The largest function that is put in line, in operators and locals, and how deep that goes.
+const MAX_INLINE_SIZE: usize = 200;
+const MAX_NESTING: u32 = 3;
+
+/// The place of one function's code in a [`Body`].
+struct Scope {
+    /// The local that stands for each of its own.
+    locals: Vec<u32>,
+    fuel: u32,
+    /// How many calls deep it has been put in line.
+    nesting: u32,
+}
+
+/// The index in an operator that uses a local.
+pub(super) fn local_of<'o>(operator: &'o mut Operator<'_>) -> Option<&'o mut u32> {
+    match operator {
+        Operator::LocalGet { local_index }
+        | Operator::LocalSet { local_index }
+        | Operator::LocalTee { local_index } => Some(local_index),
+        _ => None,
+    }
+}
 
 /// A function under construction.
 pub(super) struct Body<'l, 'a> {
@@ -23,7 +44,7 @@ pub(super) struct Body<'l, 'a> {
 }
 
 pub(super) struct Finished {
-    pub function: Function,
+    pub function: wasm_encoder::Function,
     pub hints: Vec<BranchHint>,
 }
 
@@ -37,25 +58,87 @@ impl<'l, 'a> Body<'l, 'a> {
     ///
     /// Fuel lives in a local, which the compiler keeps in a register, and goes through the global only at calls.
     pub fn of_function(linker: &'l mut Linker<'a>, index: u32) -> Result<Finished> {
-        let (cart, tank) = (linker.cart, linker.fuel);
-        let function = cart.code(index);
+        let tank = linker.fuel;
         let mut body = Self::new(linker, index);
-        for &(count, ty) in &function.locals {
-            let ty = body.linker.val_type(ty)?;
-            body.add_locals(count, ty);
-        }
+        let params = (0..body.next_local).collect();
         let fuel = body.add_locals(1, ValType::I64);
-        // This block takes the function's label and its final `end`, so that every exit but `return` passes below.
-        let results = body.block_type(cart.type_of(index))?;
-        body.emit().global_get(tank).local_set(fuel).block(results);
-        for block in blocks::split(cart, function) {
-            body.meter(&block, fuel);
-            for operator in &function.operators[block.operators] {
-                body.operator(operator, fuel)?;
-            }
-        }
+        body.emit().global_get(tank).local_set(fuel);
+        body.code_of(index, Scope { locals: params, fuel, nesting: 0 })?;
         body.emit().local_get(fuel).global_set(tank).end();
         Ok(body.finish())
+    }
+
+    /// Emits a function's code, given the locals that hold its parameters, as a block that takes its label.
+    fn code_of(&mut self, index: u32, mut scope: Scope) -> Result<()> {
+        let cart = self.linker.cart;
+        let function = cart.code(index);
+        for &(count, ty) in &function.locals {
+            let ty = self.linker.val_type(ty)?;
+            let first = self.add_locals(count, ty);
+            scope.locals.extend(first..first + count);
+            if scope.nesting > 0 {
+                (first..first + count).for_each(|local| self.clear(local, ty));
+            }
+        }
+        let results = self.block_type(cart.type_of(index))?;
+        self.emit().block(results);
+        let mut depth = 0;
+        for mut block in blocks::split(cart, function) {
+            // Code in line repeats only as its caller does.
+            if scope.nesting > 0 && block.operators.start == 0 {
+                block.entry = Entry::Forward;
+            }
+            self.meter(&block, scope.fuel);
+            for operator in &function.operators[block.operators] {
+                match operator {
+                    Operator::Block { .. } | Operator::Loop { .. } | Operator::If { .. } => depth += 1,
+                    Operator::End => depth -= i32::from(depth > 0),
+                    _ => {}
+                }
+                self.operator(operator.clone(), &scope, depth.cast_unsigned())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn clear(&mut self, local: u32, ty: ValType) {
+        let mut code = self.emit();
+        match ty {
+            ValType::I32 => code.i32_const(0),
+            ValType::I64 => code.i64_const(0),
+            ValType::F32 => code.f32_const(0.0.into()),
+            ValType::F64 => code.f64_const(0.0.into()),
+            ValType::V128 => code.v128_const(0),
+            ValType::Ref(reference) => code.ref_null(reference.heap_type),
+        }
+        .local_set(local);
+    }
+
+    /// Whether a call is replaced by the function's code. Counting needs each operator to stand once.
+    fn takes_in_line(&mut self, callee: u32, scope: &Scope) -> bool {
+        let Function { operators, locals, .. } = self.linker.cart.code(callee);
+        let params = self.linker.cart.type_of(callee).params().len();
+        let size = operators.len() + params + locals.iter().map(|&(count, _)| count as usize).sum::<usize>();
+        let is_tail_call =
+            |operator: &_| matches!(operator, Operator::ReturnCall { .. } | Operator::ReturnCallIndirect { .. });
+        let fits = self.linker.counting == Counting::Off
+            && scope.nesting < MAX_NESTING
+            && size <= MAX_INLINE_SIZE.min(self.linker.room_to_inline)
+            && !operators.iter().any(is_tail_call);
+        self.linker.room_to_inline -= if fits { size } else { 0 };
+        fits
+    }
+
+    fn call_in_line(&mut self, callee: u32, scope: &Scope) -> Result<()> {
+        let mut locals = Vec::new();
+        for &ty in self.linker.cart.type_of(callee).params() {
+            let ty = self.linker.val_type(ty)?;
+            locals.push(self.add_locals(1, ty));
+        }
+        for &param in locals.iter().rev() {
+            self.emit().local_set(param);
+        }
+        self.code_of(callee, Scope { locals, fuel: scope.fuel, nesting: scope.nesting + 1 })
     }
 
     /// Makes a function of a platform call, for tables, exports and calls that are not worth inlining.
@@ -64,8 +147,7 @@ impl<'l, 'a> Body<'l, 'a> {
         for param in 0..body.next_local {
             body.emit().local_get(param);
         }
-        body.linker.maths_sites = 0;
-        body.platform_call(import)?;
+        body.expand(import)?;
         body.emit().end();
         Ok(body.finish())
     }
@@ -120,33 +202,42 @@ impl<'l, 'a> Body<'l, 'a> {
             self.emit().local_get(fuel).i64_const(block.cost.cast_signed()).i64_sub().local_set(fuel);
         }
         if block.entry == Entry::Repeating {
-            self.emit().local_get(fuel);
-            self.stop_if_negative(self.linker.fuel);
+            // The tank is left negative to tell the host why it trapped.
+            let tank = self.linker.fuel;
+            self.emit().local_get(fuel).i64_const(0).i64_lt_s();
+            self.rarely().i64_const(-1).global_set(tank).unreachable().end();
         }
     }
 
-    /// Traps if the fuel on the stack has run out, and leaves `tank` negative to tell the host why.
-    fn stop_if_negative(&mut self, tank: u32) {
-        self.emit().i64_const(0).i64_lt_s();
-        self.rarely().i64_const(-1).global_set(tank).unreachable().end();
-    }
-
-    fn operator(&mut self, operator: &Operator<'a>, fuel: u32) -> Result<()> {
-        let (cart, tank) = (self.linker.cart, self.linker.fuel);
-        match *operator {
+    /// Emits an operator that stands `depth` blocks deep in its function.
+    fn operator(&mut self, mut operator: Operator<'a>, scope: &Scope, depth: u32) -> Result<()> {
+        let (cart, tank, fuel) = (self.linker.cart, self.linker.fuel, scope.fuel);
+        if let Some(local) = local_of(&mut operator) {
+            *local = scope.locals[*local as usize];
+        }
+        match operator {
+            Operator::Return => operator = Operator::Br { relative_depth: depth },
             Operator::Call { function_index } if cart.import(function_index).is_some() => {
                 return self.platform_call(function_index);
             }
+            Operator::Call { function_index } if self.takes_in_line(function_index, scope) => {
+                return self.call_in_line(function_index, scope);
+            }
             Operator::Call { .. }
             | Operator::CallIndirect { .. }
-            | Operator::Return
             | Operator::ReturnCall { .. }
             | Operator::ReturnCallIndirect { .. } => {
                 self.emit().local_get(fuel).global_set(tank);
             }
-            Operator::MemoryFill { .. } | Operator::MemoryCopy { .. } | Operator::MemoryInit { .. } => self.bulk(1),
-            Operator::TableFill { .. } | Operator::TableCopy { .. } | Operator::TableInit { .. } => self.bulk(64),
+            Operator::MemoryFill { .. } | Operator::MemoryCopy { .. } | Operator::MemoryInit { .. } => {
+                self.pay_for_length(1)?
+            }
+            Operator::TableFill { .. } | Operator::TableCopy { .. } | Operator::TableInit { .. } => {
+                self.pay_for_length(64)?
+            }
+            Operator::MemoryGrow { .. } | Operator::TableGrow { .. } => self.pay_for_runtime_call()?,
             Operator::RefFunc { function_index } => {
+                self.pay_for_runtime_call()?;
                 let function = self.linker.function_index(function_index)?;
                 intern(&mut self.linker.declared, function);
             }
@@ -159,17 +250,8 @@ impl<'l, 'a> Body<'l, 'a> {
         Ok(())
     }
 
-    /// Pays for the length on top of the stack.
-    fn bulk(&mut self, cost_of_each: i64) {
-        let (tank, length) = (self.linker.bulk_fuel, self.scratch("length", ValType::I32));
-        self.emit().local_tee(length).global_get(tank).local_get(length).i64_extend_i32_u();
-        self.emit().i64_const(cost_of_each).i64_mul().i64_const(BULK_CALL).i64_add().i64_sub().global_set(tank);
-        self.emit().global_get(tank);
-        self.stop_if_negative(tank);
-    }
-
     fn finish(self) -> Finished {
-        let mut function = Function::new(self.locals);
+        let mut function = wasm_encoder::Function::new(self.locals);
         let start = function.byte_len();
         function.raw(self.code);
         let hint = |at| BranchHint { branch_func_offset: (start + at) as u32, branch_hint_value: 0 };

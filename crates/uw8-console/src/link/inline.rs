@@ -7,15 +7,20 @@ use wasm_encoder::{BlockType, ConstExpr, Encode, ValType};
 use wasmparser::Operator;
 
 use super::Result;
-use super::body::Body;
+use super::body::{Body, local_of};
 use super::source::Source;
 
-/// Copies of maths routines in one module, after which calls go to shared ones to keep compiling quick.
-const MAX_MATHS_SITES: usize = 96;
+/// The copies of long routines in one module, after which calls go to a stub to keep compiling quick.
+const MAX_LONG_COPIES: usize = 96;
 
-/// The inline calls. Those exported as `~name` are estimates, see `maths.wat`.
+/// The inline calls. Those exported as `~name` are estimates, and `=name` settles what one leaves in doubt.
 pub(super) static CALLS: LazyLock<Source<'static>> = LazyLock::new(|| {
-    let text = concat!(include_str!("../platform/calls.wat"), include_str!("../platform/maths.wat"));
+    let text = concat!(
+        include_str!("../platform/calls.wat"),
+        include_str!("../platform/line.wat"),
+        include_str!("../platform/maths.wat"),
+        include_str!("../platform/sine.wat")
+    );
     let wasm = wat::parse_str(text).expect("the platform's text is valid");
     Source::parse(wasm.leak()).expect("the platform's module is valid")
 });
@@ -24,25 +29,50 @@ impl Body<'_, '_> {
     /// Emits the call that the cart imports at this index, whose arguments are on the stack.
     pub fn platform_call(&mut self, import: u32) -> Result<()> {
         let name = self.linker.cart.imports[import as usize];
+        let is_long = CALLS.export(&format!("~{name}")).is_some();
+        self.linker.long_copies += usize::from(is_long);
+        if name == "line" || is_long && self.linker.long_copies > MAX_LONG_COPIES {
+            let stub = self.linker.function_index(import)?;
+            self.emit().call(stub);
+            return Ok(());
+        }
+        self.expand(import)
+    }
+
+    /// Emits a platform call without its stub.
+    pub fn expand(&mut self, import: u32) -> Result<()> {
+        let name = self.linker.cart.imports[import as usize];
         if let Some(function) = CALLS.export(name) {
             self.splice(function)?;
         } else if let Some(estimate) = CALLS.export(&format!("~{name}")) {
-            self.linker.maths_sites += 1;
-            if self.linker.maths_sites <= MAX_MATHS_SITES {
-                self.maths(import, estimate)?;
-            } else {
-                let stub = self.linker.function_index(import)?;
-                self.emit().call(stub);
-            }
+            self.maths(import, estimate)?;
         } else if !name.starts_with("reserved") {
-            let host = self.linker.host_call(import);
-            self.emit().call(host);
+            self.host_call(import);
         }
         Ok(())
     }
 
+    /// Pays bulk fuel for the length on top of the stack, and leaves it there.
+    pub fn pay_for_length(&mut self, work_of_each: i64) -> Result<()> {
+        self.emit().i64_const(work_of_each);
+        self.splice(CALLS.export("pay").expect("calls.wat has it"))
+    }
+
+    /// Pays bulk fuel for an instruction that leaves the compiled code, and so takes far longer than its cost says.
+    pub fn pay_for_runtime_call(&mut self) -> Result<()> {
+        self.emit().i32_const(1);
+        self.pay_for_length(400)?;
+        self.emit().drop();
+        Ok(())
+    }
+
+    fn host_call(&mut self, import: u32) {
+        let function = self.linker.host_call(import);
+        self.emit().call(function);
+    }
+
     /// Emits a maths call in three tiers: the result that this very call site had last time, if the arguments are
-    /// the same; else the estimate, if it leaves no doubt about the rounding; else the host's answer.
+    /// the same; else the estimate, if it leaves no doubt about the rounding; else the precise routine, or the host's.
     ///
     /// The first tier does for small carts what hoisting out of loops would: they repeat `sin(time())` in every pixel.
     fn maths(&mut self, import: u32, estimate: u32) -> Result<()> {
@@ -75,8 +105,11 @@ impl Body<'_, '_> {
         for &argument in arguments {
             self.emit().local_get(argument);
         }
-        let host = self.linker.host_call(import);
-        self.emit().call(host).local_set(result).end();
+        match CALLS.export(&format!("={}", self.linker.cart.imports[import as usize])) {
+            Some(precise) => self.splice(precise)?,
+            None => self.host_call(import),
+        }
+        self.emit().local_set(result).end();
         self.emit().local_get(result).global_set(last_result).local_get(result);
         self.emit().else_().global_get(last_result).end();
         Ok(())
@@ -95,14 +128,14 @@ impl Body<'_, '_> {
         }
         for operator in &code.operators[..code.operators.len() - 1] {
             let mut operator = operator.clone();
+            if let Some(local) = local_of(&mut operator) {
+                *local = locals[*local as usize];
+            }
             match &mut operator {
                 Operator::Call { function_index } => {
                     self.splice(*function_index)?;
                     continue;
                 }
-                Operator::LocalGet { local_index }
-                | Operator::LocalSet { local_index }
-                | Operator::LocalTee { local_index } => *local_index = locals[*local_index as usize],
                 Operator::GlobalGet { global_index } | Operator::GlobalSet { global_index } => {
                     *global_index += self.linker.platform_globals;
                 }

@@ -4,8 +4,9 @@
 //! work from a fuel counter, which both measures the cart and stops an endless loop at the same point on every
 //! machine. Unused types and imports go, because the compiler writes a trampoline for each.
 //!
-//! The linked module has the console's memory as memory 0. Its functions are the host calls, then the cart's own,
-//! then a stub for each inline call that is needed as a function. Its globals are the cart's, then ours.
+//! The linked module's memories are the console's, the sine table, and then any of the cart's own. Its functions are
+//! the host calls, the cart's own, and then a stub for each platform call that is needed as a function. Its globals
+//! are the cart's, then ours.
 
 mod blocks;
 mod body;
@@ -19,14 +20,18 @@ use wasmparser::{FuncType, Payload};
 
 use self::body::Body;
 use self::source::Source;
-use crate::platform::PAGES;
+use crate::platform::{PAGES, SINE_TABLE};
 
 /// The exported global that the cart's instructions pay from.
 pub(crate) const FUEL: &str = "fuel";
-/// The exported global that bulk operations pay for their length from.
+/// The exported global that bulk operations and lines pay for their length from: the first of `calls.wat`.
 pub(crate) const BULK_FUEL: &str = "bulk fuel";
 /// The export that takes the place of the start section, so that the host can meter it.
 pub(crate) const SETUP: &str = "setup";
+
+const SINE_MEMORY: u32 = 1;
+/// The operators that putting the cart's own functions in line may add to a module.
+const ROOM_TO_INLINE: usize = 4000;
 
 type Result<T> = std::result::Result<T, reencode::Error>;
 
@@ -76,11 +81,11 @@ struct Linker<'a> {
     globals: Vec<(encoder::ValType, ConstExpr)>,
     exports: encoder::ExportSection,
     fuel: u32,
-    bulk_fuel: u32,
     /// The first of the globals of the inline calls.
     platform_globals: u32,
-    /// The copies of maths routines so far.
-    maths_sites: usize,
+    /// The copies of long inline calls so far.
+    long_copies: usize,
+    room_to_inline: usize,
     facts: Facts,
 }
 
@@ -91,6 +96,10 @@ fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> u32 {
         list.len() - 1
     });
     index as u32
+}
+
+fn fixed_memory(pages: u64) -> encoder::MemoryType {
+    encoder::MemoryType { minimum: pages, maximum: Some(pages), memory64: false, shared: false, page_size_log2: None }
 }
 
 impl<'a> Linker<'a> {
@@ -105,9 +114,9 @@ impl<'a> Linker<'a> {
             globals: Vec::new(),
             exports: encoder::ExportSection::new(),
             fuel: 0,
-            bulk_fuel: 0,
             platform_globals: 0,
-            maths_sites: 0,
+            long_copies: 0,
+            room_to_inline: ROOM_TO_INLINE,
             facts: Facts::default(),
         }
     }
@@ -136,8 +145,8 @@ impl<'a> Linker<'a> {
     fn module(&mut self) -> Result<Vec<u8>> {
         let cart = self.cart;
         self.fuel = self.add_gauge(FUEL);
-        self.bulk_fuel = self.add_gauge(BULK_FUEL);
         self.platform_globals = self.next_global();
+        self.exports.export(BULK_FUEL, ExportKind::Global, self.platform_globals);
         for global in &inline::CALLS.globals {
             let (ty, value) = (self.val_type(global.ty.content_type)?, self.const_expr(global.init_expr.clone())?);
             self.add_global(ty, value);
@@ -151,9 +160,11 @@ impl<'a> Linker<'a> {
         }
 
         let mut sections = Sections::default();
+        sections.memories.memory(fixed_memory(1));
         for payload in &cart.other_sections {
             self.copy_section(payload, &mut sections)?;
         }
+        sections.data.active(SINE_MEMORY, &ConstExpr::i32_const(0), SINE_TABLE.iter().copied());
         for global in &cart.globals {
             self.parse_global(&mut sections.globals, global.clone())?;
         }
@@ -187,9 +198,7 @@ impl<'a> Linker<'a> {
 
     fn assemble(&mut self, mut sections: Sections) -> Result<Vec<u8>> {
         let mut imports = encoder::ImportSection::new();
-        let (minimum, maximum) = (PAGES.into(), Some(PAGES.into()));
-        let memory = encoder::MemoryType { minimum, maximum, memory64: false, shared: false, page_size_log2: None };
-        imports.import("env", "memory", memory);
+        imports.import("env", "memory", fixed_memory(PAGES.into()));
         for (name, ty) in &self.host_calls {
             imports.import("env", name, encoder::EntityType::Function(intern(&mut self.types, ty.clone())));
         }
@@ -245,6 +254,6 @@ impl Reencode for Linker<'_> {
     }
 
     fn memory_index(&mut self, memory: u32) -> Result<u32> {
-        Ok((memory + 1).saturating_sub(self.cart.memory_imports))
+        Ok(memory.checked_sub(self.cart.memory_imports).map_or(0, |own| SINE_MEMORY + 1 + own))
     }
 }

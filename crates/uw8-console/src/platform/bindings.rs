@@ -9,6 +9,8 @@ use crate::Cause;
 
 /// The work of leaving the cart and coming back.
 const HOST_CALL: i64 = 80;
+/// The work of a maths call in double precision.
+const SLOW_MATHS: i64 = 400;
 
 /// The host call with this name, which the linker has left as an import.
 pub(crate) fn bind(store: &mut Store<Host>, memory: Memory, name: &str) -> Func {
@@ -35,16 +37,14 @@ pub(crate) fn bind(store: &mut Store<Host>, memory: Memory, name: &str) -> Func 
     }
 
     match name {
-        "sin" => Func::wrap(store, maths::sin),
-        "cos" => Func::wrap(store, maths::cos),
-        "tan" => Func::wrap(store, maths::tan),
-        "asin" => Func::wrap(store, maths::asin),
-        "acos" => Func::wrap(store, maths::acos),
-        "atan" => Func::wrap(store, maths::atan),
-        "atan2" => Func::wrap(store, maths::atan2),
-        "exp" => Func::wrap(store, maths::exp),
-        "log" => Func::wrap(store, maths::log),
-        "pow" => Func::wrap(store, maths::pow),
+        "tan" => fallible!(|m, x: f32| m.spend(SLOW_MATHS).map(|()| maths::tan(x))),
+        "asin" => fallible!(|m, x: f32| m.spend(SLOW_MATHS).map(|()| maths::asin(x))),
+        "acos" => fallible!(|m, x: f32| m.spend(SLOW_MATHS).map(|()| maths::acos(x))),
+        "atan" => fallible!(|m, x: f32| m.spend(SLOW_MATHS).map(|()| maths::atan(x))),
+        "exp" => fallible!(|m, x: f32| m.spend(SLOW_MATHS).map(|()| maths::exp(x))),
+        "log" => fallible!(|m, x: f32| m.spend(SLOW_MATHS).map(|()| maths::log(x))),
+        "atan2" => fallible!(|m, a: f32, b: f32| m.spend(SLOW_MATHS).map(|()| maths::atan2(a, b))),
+        "pow" => fallible!(|m, a: f32, b: f32| m.spend(SLOW_MATHS).map(|()| maths::pow(a, b))),
         "cls" => infallible!(|m, color: i32| m.clear(color as u8)),
         "hline" => infallible!(|m, left: i32, right: i32, y: i32, color: i32| m.row(left..right, y, color as u8)),
         "rectangle" => {
@@ -56,9 +56,6 @@ pub(crate) fn bind(store: &mut Store<Host>, memory: Memory, name: &str) -> Func 
         "circle" => fallible!(|m, x: f32, y: f32, radius: f32, color: i32| m.circle([x, y], radius, color as u8)),
         "circleOutline" => {
             fallible!(|m, x: f32, y: f32, radius: f32, color: i32| m.circle_outline([x, y], radius, color as u8))
-        }
-        "line" => {
-            fallible!(|m, x1: f32, y1: f32, x2: f32, y2: f32, color: i32| m.line([x1, y1], [x2, y2], color as u8))
         }
         "blitSprite" | "grabSprite" => {
             let direction = if name == "blitSprite" { Direction::ToScreen } else { Direction::FromScreen };

@@ -1,9 +1,20 @@
 ;; The platform calls that are small and hot enough to go in line.
 ;;
-;; The linker copies a function into its caller, so none may use `return`, branch to its own label, recurse, or
-;; count on a local starting at zero.
+;; The linker copies a function into its caller, so none may use `return`, branch to its own label, recurse, give a
+;; block more than one result, or count on a local starting at zero.
 
 (memory 4)
+
+;; What may still be spent on instructions and calls whose work grows with an argument.
+(global $bulk_fuel (mut i64) (i64.const 0))
+
+;; Returns its count, or traps with the fuel left negative.
+(func $pay (export "pay") (param $count i32) (param $work_of_each i64) (result i32)
+  (global.set $bulk_fuel
+    (i64.sub (global.get $bulk_fuel)
+      (i64.add (i64.mul (i64.extend_i32_u (local.get $count)) (local.get $work_of_each)) (i64.const 60))))
+  (if (i64.lt_s (global.get $bulk_fuel) (i64.const 0)) (then unreachable))
+  (local.get $count))
 
 ;; Time and input
 
@@ -59,7 +70,7 @@
 (func $pixel (param $x i32) (param $y i32) (result i32)
   (i32.add (i32.mul (local.get $y) (i32.const 320)) (local.get $x)))
 
-(func (export "setPixel") (param $x i32) (param $y i32) (param $color i32)
+(func $setPixel (export "setPixel") (param $x i32) (param $y i32) (param $color i32)
   (block $off_screen
     (br_if $off_screen (i32.ge_u (local.get $x) (i32.const 320)))
     (br_if $off_screen (i32.ge_u (local.get $y) (i32.const 240)))

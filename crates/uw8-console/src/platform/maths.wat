@@ -1,8 +1,8 @@
-;; Quick estimates of the ten maths calls, for the linker to put in line (see calls.wat for its rules).
+;; Quick estimates of the maths calls, for the linker to put in line (see calls.wat for its rules).
 ;;
 ;; The web player computes in double precision and rounds to f32. Each `~name` here returns two doubles, one just
 ;; above and one just below the true value. If both round to the same f32, so does the player's result. If not,
-;; which happens about once in 500 calls, the host is asked. An estimate declines an argument by returning NaN.
+;; which happens a few times in 1,000, a slower way decides. An estimate declines an argument by returning NaN.
 ;;
 ;; Both bounds come for the price of one, as the two lanes of a vector. The margins hold whether or not the
 ;; processor fuses `relaxed_madd`, so results do not depend on it. The polynomials are Chebyshev fits, evaluated
@@ -25,61 +25,6 @@
 ;; Adding this leaves the nearest integer in the lowest bits of a double.
 (func $rounder (result v128)
   (v128.const f64x2 0x1.8p52 0x1.8p52))
-
-;; Sine, cosine and tangent
-
-;; ±sin(πr) for r = high - whole + x·(the low part of 1/π), within 2^-35 while |r| <= 1/2. The lowest bit of $odd
-;; gives the sign. $high is exact, since its part of 1/π has 26 bits, so r is off by at most 2^-79·|x|. That is too
-;; much where |r| < 2^-42·|x|: very near a zero, and for all huge x. Those decline.
-(func $half_wave (param $x v128) (param $high v128) (param $whole v128) (param $odd v128) (result v128)
-  (local $r v128) (local $z v128) (local $z2 v128)
-  (local.set $r
-    (f64x2.relaxed_madd (local.get $x) (v128.const f64x2 5.390696036528002e-09 5.390696036528002e-09)
-      (f64x2.sub (local.get $high) (local.get $whole))))
-  (local.set $z2 (call $square (local.tee $z (call $square (local.get $r)))))
-  (local.set $r (f64x2.mul (local.get $r) (v128.xor (call $margin) (i64x2.shl (local.get $odd) (i32.const 63)))))
-  (f64x2.relaxed_madd
-    (v128.or (f64x2.mul (local.get $r) (local.get $z2))
-      (f64x2.lt (local.get $z) (f64x2.mul (call $square (local.get $x)) (v128.const f64x2 0x1p-84 0x1p-84))))
-    (f64x2.relaxed_madd (local.get $z2)
-      (f64x2.relaxed_madd (local.get $z)
-        (v128.const f64x2 -0.00702817000411568 -0.00702817000411568)
-        (v128.const f64x2 0.08205027487045821 0.08205027487045821))
-      (f64x2.relaxed_madd (local.get $z)
-        (v128.const f64x2 -0.5992521718749432 -0.5992521718749432)
-        (v128.const f64x2 2.5501633167925433 2.5501633167925433)))
-    (f64x2.mul (local.get $r)
-      (f64x2.relaxed_madd (local.get $z)
-        (v128.const f64x2 -5.167712764562279 -5.167712764562279)
-        (v128.const f64x2 3.1415926535360037 3.1415926535360037)))))
-
-(func $over_pi (result v128)
-  (v128.const f64x2 0.3183098861837907 0.3183098861837907))
-
-(func $over_pi_high (result v128)
-  (v128.const f64x2 0x1.45f3068p-2 0x1.45f3068p-2))
-
-(func $sin (export "~sin") (param $angle f32) (result v128) (local $x v128) (local $rounded v128)
-  (local.set $x (call $widen (local.get $angle)))
-  (local.set $rounded (f64x2.relaxed_madd (local.get $x) (call $over_pi) (call $rounder)))
-  (call $half_wave (local.get $x)
-    (f64x2.mul (local.get $x) (call $over_pi_high))
-    (f64x2.sub (local.get $rounded) (call $rounder))
-    (local.get $rounded)))
-
-(func $cos (export "~cos") (param $angle f32) (result v128) (local $x v128) (local $whole v128)
-  (local.set $x (call $widen (local.get $angle)))
-  (local.set $whole (f64x2.ceil (f64x2.mul (local.get $x) (call $over_pi))))
-  (call $half_wave (local.get $x)
-    (f64x2.relaxed_madd (local.get $x) (call $over_pi_high) (v128.const f64x2 0.5 0.5))
-    (local.get $whole)
-    (f64x2.add (local.get $whole) (call $rounder))))
-
-;; The larger sine over the smaller cosine, and the reverse.
-(func (export "~tan") (param $angle f32) (result v128) (local $cos v128)
-  (local.set $cos (call $cos (local.get $angle)))
-  (f64x2.div (call $sin (local.get $angle))
-    (i8x16.shuffle 8 9 10 11 12 13 14 15 0 1 2 3 4 5 6 7 (local.get $cos) (local.get $cos))))
 
 ;; Angles
 
@@ -128,7 +73,9 @@
     (call $mirror
       (call $mirror
         (call $octant
-          (f64x2.div (f64x2.pmin (local.get $up) (local.get $across)) (f64x2.pmax (local.get $across) (local.get $up))))
+          (f64x2.div
+            (f64x2.pmin (local.get $up) (local.get $across))
+            (f64x2.pmax (local.get $across) (local.get $up))))
         (v128.const f64x2 1.5707963267948966 1.5707963267948966)
         (f64x2.gt (local.get $up) (local.get $across)))
       (v128.const f64x2 3.141592653589793 3.141592653589793)
@@ -202,7 +149,8 @@
           (v128.const f64x2 0.9617966941123531 0.9617966941123531)
           (v128.const f64x2 2.8853900817778504 2.8853900817778504))))
     (f64x2.add
-      (f64x2.sub (v128.or (local.get $e) (v128.const f64x2 0x1p52 0x1p52)) (v128.const f64x2 0x100000000003ff 0x100000000003ff))
+      (f64x2.sub (v128.or (local.get $e) (v128.const f64x2 0x1p52 0x1p52))
+        (v128.const f64x2 0x100000000003ff 0x100000000003ff))
       (call $zero_if_ordinary (local.get $x)))))
 
 ;; 0 for a finite positive number, else NaN.
@@ -231,5 +179,6 @@
           (v128.or
             (i64x2.shl (local.get $rounded) (i32.const 63))
             (f64x2.ne
-              (f64x2.sub (f64x2.pmin (local.get $rounded) (v128.const f64x2 0x1.8p52 0x1.8p52)) (v128.const f64x2 0x1p52 0x1p52))
+              (f64x2.sub (f64x2.pmin (local.get $rounded) (v128.const f64x2 0x1.8p52 0x1.8p52))
+                (v128.const f64x2 0x1p52 0x1p52))
               (f64x2.abs (local.get $y)))))))))

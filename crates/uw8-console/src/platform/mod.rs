@@ -1,6 +1,6 @@
 //! The MicroW8 platform: the state that it boots into, and the calls that run on the host.
 //!
-//! The hot calls are in `calls.wat` and `maths.wat`. The host's calls work on the cart's memory as a slice, so
+//! The hot calls are in the `.wat` files. The host's calls work on the cart's memory as a slice, so
 //! whatever a cart passes, they reach nothing else.
 
 mod bindings;
@@ -8,6 +8,7 @@ mod maths;
 mod palette;
 mod screen;
 mod shapes;
+mod sine_table;
 mod sprite;
 pub(crate) mod synth;
 mod text;
@@ -18,6 +19,7 @@ use uw8_cart::api::memory;
 use wasmtime::{StoreLimits, StoreLimitsBuilder};
 
 pub(crate) use self::bindings::bind;
+pub(crate) use self::sine_table::SINE_TABLE;
 use crate::{Cause, Font};
 
 /// The console's memory, in pages of 64 KiB.

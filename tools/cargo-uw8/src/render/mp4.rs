@@ -26,7 +26,8 @@ pub fn write(ticks: impl Iterator<Item = Result<Tick>>, path: &Path, scale: usiz
         &format!(
             "-f rawvideo -pixel_format rgb24 -video_size {WIDTH}x{HEIGHT} -framerate {FRAME_RATE} -i - \
              -vf scale=iw*{scale}:ih*{scale}:flags=neighbor:out_color_matrix=bt709,format=yuv420p \
-             -colorspace bt709 -color_primaries bt709 -color_trc bt709 -c:v libx264 -preset veryfast -crf 16 picture.mp4"
+             -colorspace bt709 -color_primaries bt709 -color_trc bt709 \
+             -c:v libx264 -preset veryfast -crf 16 picture.mp4"
         ),
     )?;
     let mut pipe = encoder.stdin.take().context("ffmpeg has no input")?;

@@ -1,7 +1,9 @@
 ;; Every function at ordinary arguments, at any bits, at special values, and at the same argument twice.
 (data (i32.const 0x14000)
-  "\00\00\00\00" "\00\00\80\3f" "\00\00\00\40" "\00\00\40\40" "\00\00\00\3f" "\00\00\80\7f" "\00\00\c0\7f" "\01\00\00\00"
-  "\ff\ff\7f\7f" "\db\0f\49\40" "\db\0f\c9\3f" "\ff\ff\7f\3f" "\01\00\80\3f" "\01\00\00\4b" "\00\00\00\5f" "\00\00\80\00")
+  "\00\00\00\00" "\00\00\80\3f" "\00\00\00\40" "\00\00\40\40"
+  "\00\00\00\3f" "\00\00\80\7f" "\00\00\c0\7f" "\01\00\00\00"
+  "\ff\ff\7f\7f" "\db\0f\49\40" "\db\0f\c9\3f" "\ff\ff\7f\3f"
+  "\01\00\80\3f" "\01\00\00\4b" "\00\00\00\5f" "\00\00\80\00")
 
 (func $argument (result f32)
   (block $small (block $large (block $any (block $special

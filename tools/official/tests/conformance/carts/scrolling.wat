@@ -4,5 +4,6 @@
   (call $setBackgroundColor (call $bits))
   (local.set $code (i32.add (i32.const 8) (i32.and (call $frame) (i32.const 3))))
   (loop $calls
-    (call $printChar (select (local.get $code) (call $between (i32.const 32) (i32.const 256)) (call $below (i32.const 4))))
+    (call $printChar
+      (select (local.get $code) (call $between (i32.const 32) (i32.const 256)) (call $below (i32.const 4))))
     (br_if $calls (call $again (i32.const 25)))))

@@ -17,7 +17,8 @@
     (local.set $x (call $below (i32.const 320)))
     (local.set $y (call $between (i32.const 1) (i32.const 200)))
     (local.set $at
-      (i32.add (i32.mul (local.get $y) (i32.const 320)) (i32.add (local.get $x) (call $between (i32.const 100) (i32.const 140)))))
+      (i32.add (i32.mul (local.get $y) (i32.const 320))
+        (i32.add (local.get $x) (call $between (i32.const 100) (i32.const 140)))))
     (call $blitSprite (local.get $at) (call $extent) (local.get $x) (local.get $y) (call $control))
     (call $grabSprite (local.get $at) (call $extent) (local.get $x) (local.get $y) (call $control))
     (br_if $calls (call $again (i32.const 30))))

@@ -7,7 +7,8 @@
   (loop $calls
     (block $next (block $char (block $packed (block $int (block $string (block $colors (block $cursor
       (br_table $cursor $colors $string $int $packed $char (call $below (i32.const 40))))
-      (call $setCursorPosition (call $between (i32.const -4) (i32.const 60)) (call $between (i32.const -4) (i32.const 40)))
+      (call $setCursorPosition (call $between (i32.const -4) (i32.const 60))
+        (call $between (i32.const -4) (i32.const 40)))
       (br $next))
       (call $setTextColor (call $bits))
       (call $setBackgroundColor (call $bits))
