@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use png::{ColorType, Transformations};
+use png::{ColorType, Compression, Transformations};
 use uw8_cart::api;
 use uw8_console::{Frame, Rgb};
 
@@ -67,19 +67,31 @@ impl Bitmap {
     /// Writes a PNG.
     pub fn write(&self, path: &Path, scale: usize) -> Result<()> {
         let pixels = enlarge(&self.pixels, self.width, scale);
-        write_png(path, [self.width * scale, self.height * scale], None, pixels.as_flattened())
+        write_png(path, [self.width * scale, self.height * scale], None, pixels.as_flattened(), Compression::default())
     }
 }
 
 /// Writes a frame as an indexed PNG with the cart's whole palette.
 pub fn write_frame(frame: &Frame, path: &Path, scale: usize) -> Result<()> {
-    let pixels = enlarge(&frame.pixels, WIDTH, scale);
-    write_png(path, [WIDTH * scale, HEIGHT * scale], Some(frame.palette.as_flattened()), &pixels)
+    write_frame_with(frame, path, scale, Compression::default())
 }
 
-fn write_png(path: &Path, [width, height]: [usize; 2], palette: Option<&[u8]>, bytes: &[u8]) -> Result<()> {
+/// The same, with a choice between a small file and a quick one.
+pub fn write_frame_with(frame: &Frame, path: &Path, scale: usize, compression: Compression) -> Result<()> {
+    let pixels = enlarge(&frame.pixels, WIDTH, scale);
+    write_png(path, [WIDTH * scale, HEIGHT * scale], Some(frame.palette.as_flattened()), &pixels, compression)
+}
+
+fn write_png(
+    path: &Path,
+    [width, height]: [usize; 2],
+    palette: Option<&[u8]>,
+    bytes: &[u8],
+    compression: Compression,
+) -> Result<()> {
     let mut png = Vec::new();
     let mut encoder = png::Encoder::new(&mut png, width as u32, height as u32);
+    encoder.set_compression(compression);
     encoder.set_color(if palette.is_some() { ColorType::Indexed } else { ColorType::Rgb });
     if let Some(palette) = palette {
         encoder.set_palette(palette);

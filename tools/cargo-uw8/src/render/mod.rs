@@ -6,6 +6,7 @@ mod mp4;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use png::Compression;
 use rayon::prelude::*;
 use uw8_console::{Frame, Input};
 
@@ -21,6 +22,8 @@ const DEFAULT_SECONDS: f64 = 10.0;
 /// The frames of a contact sheet of a stretch, and the most on any sheet.
 const SHEET_FRAMES: u32 = 12;
 const MAX_SHEET_FRAMES: usize = 256;
+/// More frames than this are compressed lightly, since good compression takes longer than most carts do.
+const FEW_FRAMES: usize = 30;
 
 /// Write a cart's frames, sound or video to files
 #[derive(clap::Args)]
@@ -115,9 +118,14 @@ pub fn run(args: &Args) -> Result<Status> {
         }
     });
     let written = match kind {
-        Kind::Folder => frames(ticks).par_bridge().try_for_each(|shot| {
-            shot.and_then(|(input, frame)| picture::write_frame(&frame, &out.join(moments::file_name(input)), scale))
-        }),
+        Kind::Folder => {
+            let compression =
+                if schedule.pictures.count() > FEW_FRAMES { Compression::Fast } else { Compression::default() };
+            frames(ticks).par_bridge().try_for_each(|shot| {
+                let (input, frame) = shot?;
+                picture::write_frame_with(&frame, &out.join(moments::file_name(input)), scale, compression)
+            })
+        }
         Kind::Png => frames(ticks).collect::<Result<Vec<_>>>().and_then(|shots| write_sheet(&shots, out, scale)),
         Kind::Wav => {
             files::write_with(out, |file| wav::write(file, ticks.map(|tick| Ok(tick?.samples.unwrap_or_default()))))
