@@ -4,6 +4,7 @@
 //! the base module, and [`pack`] turns a module into the smallest cart that the official loader can load.
 
 pub mod api;
+pub mod compress;
 pub mod base;
 mod error;
 pub mod imports;
