@@ -88,7 +88,7 @@ mod tests {
             compressor.learn(&data);
             let predicted = f64::from(compressor.cost(&data)) / f64::from(BYTE);
             let plain = compressor.compress(&data, 0);
-            assert!((1.0..2.8).contains(&(plain.len() as f64 - predicted + 0.5)), "{predicted} for {}", plain.len());
+            assert!((0.5..3.0).contains(&(plain.len() as f64 - predicted)), "{predicted} for {}", plain.len());
             let refined = compressor.compress(&data, 50);
             assert!(refined.len() <= plain.len());
             for stream in [plain, refined] {

@@ -4,8 +4,8 @@
 //! the base module, and [`pack`] turns a module into the smallest cart that the official loader can load.
 
 pub mod api;
-pub mod compress;
 pub mod base;
+pub mod compress;
 mod error;
 pub mod imports;
 mod loader;

@@ -1,8 +1,18 @@
 //! Searches for the equivalent MicroW8 program that packs smallest.
 
+mod analysis;
+mod dice;
+mod ir;
+mod module;
+mod moves;
+mod patch;
+mod search;
+mod tidy;
+
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+pub use moves::Group;
 use uw8_cart::work::Profile;
 
 /// The effort that takes a 256-byte cart some seconds on two cores.
@@ -28,11 +38,13 @@ pub struct Options {
     pub slowdown: f32,
     /// Whether the goal is the smallest compressed cart (format 2) or the smallest plain one (format 1).
     pub compress: bool,
+    /// A group of moves to leave out, in order to measure what it contributes.
+    pub without: Option<Group>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { limit: Limit::Effort(DEFAULT_EFFORT), seed: 0, slowdown: 1.25, compress: true }
+        Self { limit: Limit::Effort(DEFAULT_EFFORT), seed: 0, slowdown: 1.25, compress: true, without: None }
     }
 }
 
@@ -67,11 +79,12 @@ pub enum Error {
 ///
 /// `profile` is a trial run of the same module; without one, loops are assumed to be hot. `watch` is called a
 /// few times a second and can end the search early. The result holds milestones of the search, smallest first.
+/// It is empty for a module that the search cannot work on, such as one with its own memory or passive data.
 pub fn shrink(
-    _wasm: &[u8],
-    _profile: Option<&Profile>,
-    _options: &Options,
-    _watch: &mut dyn FnMut(Progress<'_>) -> ControlFlow<()>,
+    wasm: &[u8],
+    profile: Option<&Profile>,
+    options: &Options,
+    watch: &mut dyn FnMut(Progress<'_>) -> ControlFlow<()>,
 ) -> Result<Vec<Candidate>, Error> {
-    Ok(Vec::new())
+    Ok(ir::read(wasm, profile)?.map_or_else(Vec::new, |program| search::search(program, options, watch)))
 }

@@ -1,0 +1,235 @@
+//! The moves: each rewrites one function, at one position, into one that does exactly the same.
+//!
+//! A move returns `None` where it does not apply, and leaves the clean-up to [`tidy`].
+
+mod branch;
+mod compare;
+mod convert;
+mod count;
+mod flatten;
+mod merge;
+mod number;
+mod reorder;
+mod respell;
+mod rewrite;
+mod scale;
+mod select;
+mod share;
+mod simplify;
+mod store;
+mod sum;
+
+use crate::analysis::View;
+use crate::dice::Dice;
+use crate::ir::{Func, Program};
+use crate::tidy::{Draft, tidy};
+pub use number::{pack_locals, split_webs};
+pub use reorder::resink;
+
+/// The families of moves, which can be turned off to measure what each is worth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    /// Indices of locals, declared counts, and sharing of slots.
+    Locals,
+    /// Other ways to write a constant or an operation.
+    Spelling,
+    /// Recomputing or keeping values, and the order of statements.
+    Sharing,
+    /// Loops and branches.
+    Control,
+    /// Functions, globals and data.
+    Module,
+    /// What value ranges and unused bits prove.
+    Proved,
+}
+
+impl Group {
+    /// Every group.
+    pub const ALL: [Self; 6] = [Self::Locals, Self::Spelling, Self::Sharing, Self::Control, Self::Module, Self::Proved];
+}
+
+/// What has to follow a move.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// Nothing: only spellings or slots changed.
+    Cosmetic,
+    /// [`tidy`].
+    Plain,
+    /// [`polish`] too, since the gain only shows after further moves.
+    Deep,
+}
+
+pub struct Move {
+    pub name: &'static str,
+    pub group: Group,
+    pub kind: Kind,
+    /// How often it is tried at each position.
+    pub weight: u16,
+    /// Whether a shorter result is nearly always better, so that [`polish`] may take it unscored.
+    pub shortens: bool,
+    pub apply: fn(&View<'_>, usize, &mut Dice) -> Option<Func>,
+}
+
+macro_rules! moves {
+    ($($group:ident $kind:ident $weight:literal $shortens:literal $module:ident::$name:ident,)*) => {
+        &[$(Move {
+            name: stringify!($name),
+            group: Group::$group,
+            kind: Kind::$kind,
+            weight: $weight,
+            shortens: $shortens,
+            apply: $module::$name,
+        }),*]
+    };
+}
+
+pub const MOVES: &[Move] = moves![
+    Locals Cosmetic 12 false number::reslot,
+    Locals Cosmetic 3 false number::rebase,
+    Locals Cosmetic 3 false number::recount,
+    Locals Plain 30 false number::swap_web,
+    Locals Plain 6 true number::coalesce,
+    Spelling Cosmetic 20 false respell::respell,
+    Spelling Plain 60 false reorder::commute,
+    Spelling Plain 30 true sum::rearrange,
+    Spelling Plain 20 false rewrite::int_identity,
+    Spelling Plain 30 true rewrite::float_identity,
+    Spelling Plain 30 true scale::rescale,
+    Spelling Plain 30 true store::split_address,
+    Sharing Plain 30 true reorder::sink,
+    Sharing Plain 30 true reorder::carry,
+    Sharing Plain 3 false reorder::uncarry,
+    Sharing Plain 50 false reorder::shift,
+    Sharing Plain 10 true share::recompute,
+    Sharing Plain 8 true share::read_held,
+    Sharing Plain 6 false share::reuse,
+    Sharing Plain 1 false share::hoist,
+    Control Plain 10 true branch::retarget,
+    Control Deep 10 true branch::branch_to_if,
+    Control Plain 10 false branch::if_to_branch,
+    Control Deep 10 true branch::make_else,
+    Control Deep 10 true branch::absorb,
+    Control Plain 20 true branch::move_bracket,
+    Control Plain 20 true branch::swap_arms,
+    Control Plain 20 true select::if_to_select,
+    Control Plain 10 false select::select_to_if,
+    Control Plain 10 true select::select_to_product,
+    Control Plain 10 true select::assign_in_arms,
+    Control Plain 20 true merge::merge_arms,
+    Control Deep 10 true merge::merge_conditions,
+    Control Plain 10 false merge::split_condition,
+    Control Plain 10 true merge::de_morgan,
+    Control Deep 10 true count::test_at_bottom,
+    Control Deep 10 true count::retime,
+    Control Deep 10 true count::derive,
+    Control Deep 2 false count::remap,
+    Control Deep 10 true flatten::wrap,
+    Control Deep 5 false flatten::flatten,
+    Control Deep 5 false flatten::unflatten,
+    Proved Plain 1 true simplify::fold,
+    Proved Plain 10 true simplify::drop_needless,
+    Proved Plain 15 true simplify::free_bits,
+    Proved Plain 20 false simplify::flip_sign,
+    Proved Plain 40 true compare::int_compare,
+    Proved Plain 10 true compare::float_compare,
+    Proved Plain 10 true convert::convert,
+    Proved Deep 1 false convert::float_counter,
+    Proved Plain 5 true sum::remainder,
+    Proved Deep 5 true store::pixel,
+];
+
+/// The bytes that a function takes uncompressed, roughly, with every constant spelled its shortest.
+pub fn length(func: &Func) -> usize {
+    use crate::ir::Op;
+    let leb = |value: i64| (65 - (value ^ (value >> 63)).leading_zeros() as usize).div_ceil(7);
+    let bytes = |op: Op| match op {
+        Op::Int(value) => 1 + leb(value.into()),
+        Op::Float(_) => 4,
+        Op::Load(_, offset) | Op::Store(_, offset) => 2 + leb(i64::from(offset) / 2),
+        Op::Num(crate::ir::num::TRUNC_SAT_S..) => 2,
+        Op::Num(_) | Op::Select(_) | Op::Drop | Op::Else(_) | Op::End(_) | Op::Return | Op::Unreachable => 1,
+        _ => 2,
+    };
+    func.code.iter().map(|instr| bytes(instr.op)).sum()
+}
+
+/// The moves that a search may make, and an account of the effort spent on them.
+#[derive(Clone)]
+pub struct Toolbox {
+    pub dice: Dice,
+    /// Each move in use, as often as its weight says.
+    deck: std::sync::Arc<[&'static Move]>,
+    shortening: std::sync::Arc<[&'static Move]>,
+    /// Instructions that have been gone over. The search's clock, the same on every machine.
+    pub spent: u64,
+}
+
+impl Toolbox {
+    pub fn new(seed: u64, allowed: impl Fn(Group) -> bool) -> Self {
+        let moves = || MOVES.iter().filter(|each| allowed(each.group));
+        Self {
+            dice: Dice::new(seed),
+            deck: moves().flat_map(|each| std::iter::repeat_n(each, each.weight.into())).collect(),
+            shortening: moves().filter(|each| each.shortens).collect(),
+            spent: 0,
+        }
+    }
+
+    pub fn draw(&mut self) -> Option<&'static Move> {
+        self.deck.get(self.dice.below(self.deck.len())).copied()
+    }
+
+    pub fn tidy(&mut self, program: &Program, func: Func) -> Draft {
+        self.spent += func.code.len() as u64;
+        tidy(program, func)
+    }
+
+    /// Tries a move, and charges for the analysis that it asks for.
+    pub fn apply(&mut self, each: &Move, view: &View<'_>, at: usize) -> Option<Func> {
+        let knew_facts = view.known_facts().is_some();
+        let result = (each.apply)(view, at, &mut self.dice);
+        if !knew_facts && view.known_facts().is_some() {
+            self.spent += 6 * view.len() as u64;
+        }
+        result
+    }
+
+    /// Makes every move that shortens the code at or just after a touched instruction, until the clock reaches
+    /// `deadline`. A result must pass `acceptable`.
+    pub fn polish(
+        &mut self,
+        program: &Program,
+        mut draft: Draft,
+        deadline: u64,
+        acceptable: impl Fn(&Func) -> bool,
+    ) -> Draft {
+        let shortening = self.shortening.clone();
+        let mut from = 1;
+        while self.spent < deadline {
+            let code = &draft.func.code;
+            let Some(first) = (from..code.len()).chain(0..from.min(code.len())).find(|&at| code[at].touched) else {
+                break;
+            };
+            let view = draft.view(program);
+            let before = length(&draft.func);
+            let parent = view.parent(first);
+            let sites = [Some(first), parent, parent.and_then(|parent| view.parent(parent))];
+            let fresh = sites.into_iter().flatten().filter(|&at| at > 0 && (at == first || !code[at].touched));
+            let shorter = fresh.flat_map(|at| shortening.iter().map(move |each| (at, each))).find_map(|(at, each)| {
+                let result = self.apply(each, &view, at).filter(|func| length(func) <= before + SLACK)?;
+                Some(self.tidy(program, result))
+                    .filter(|result| length(&result.func) < before && acceptable(&result.func))
+            });
+            self.spent += 4;
+            match shorter {
+                Some(shorter) => draft = shorter,
+                None => draft.func.code[first].touched = false,
+            }
+            from = first;
+        }
+        draft
+    }
+}
+
+/// A result this much longer before its clean-up is taken to be longer after it too.
+const SLACK: usize = 40;

@@ -1,0 +1,231 @@
+//! Changes how loops count: where they test, when they step, and what their counters count in.
+
+use std::ops::Range;
+
+use crate::analysis::{Number, View};
+use crate::dice::Dice;
+use crate::ir::num::{self, *};
+use crate::ir::{Code, Func, Label, Op, Var, seq};
+
+/// If the assignment at `at` adds a constant to its own local: the local and the constant. It is four instructions.
+pub fn step(view: &View<'_>, at: usize) -> Option<(Var, i32)> {
+    let var = view.op(at).assigns()?;
+    let (read, by) = match (view.op(at.checked_sub(3)?), view.op(at - 2), view.op(at - 1)) {
+        (read, Op::Int(by), Op::Num(ADD)) | (Op::Int(by), read, Op::Num(ADD)) => (read, by),
+        (read, Op::Int(by), Op::Num(SUB)) => (read, by.wrapping_neg()),
+        _ => return None,
+    };
+    (read == Op::Get(var)).then_some((var, by))
+}
+
+/// The constant that each local has at a gap, where that is known.
+pub fn constants_at(view: &View<'_>, gap: usize) -> Vec<Option<Op>> {
+    let state = view.values().state(view, gap);
+    (0..view.func.locals.len()).map(|var| view.values().constant(view, state[var])).collect()
+}
+
+/// Runs plain arithmetic on known locals, and returns its value.
+pub fn evaluate(view: &View<'_>, range: Range<usize>, locals: &mut [Option<Op>]) -> Option<Op> {
+    let mut stack = Vec::new();
+    for op in view.ops(range) {
+        match op {
+            Op::Int(_) | Op::Float(_) => stack.push(op),
+            Op::Get(var) => stack.push(locals[usize::from(var)]?),
+            Op::Tee(var) => locals[usize::from(var)] = Some(*stack.last()?),
+            Op::Set(var) => locals[usize::from(var)] = Some(stack.pop()?),
+            Op::Num(opcode) => {
+                let base = stack.len().checked_sub(num::arity(opcode).0)?;
+                let result = num::fold(opcode, &stack[base..])?;
+                stack.truncate(base);
+                stack.push(result);
+            }
+            _ => return None,
+        }
+    }
+    stack.pop()
+}
+
+/// A loop whose first round is certain tests at the bottom, which needs no second branch.
+pub fn test_at_bottom(view: &View<'_>, at: usize, _: &mut Dice) -> Option<Func> {
+    let Op::Loop(label, _) = view.op(at) else { return None };
+    let construct = Some(view.construct(label)).filter(|construct| construct.uses == 1)?;
+    let back = view.branches_to(label, at..construct.end).next().filter(|&back| view.op(back) == Op::Br(label))?;
+    let test = (at + 1..back).find(|&test| !matches!(view.op(test), Op::Block(..)) && view.op(test).is_control())?;
+    let condition = view.start(test)..test;
+    let at_top = view.ops(at + 1..condition.start).all(|op| matches!(op, Op::Block(..)));
+    (at_top && view.is_copyable(condition.clone())).then_some(())?;
+    let first = evaluate(view, condition.clone(), &mut constants_at(view, at))?.as_int()? != 0;
+    let mut patch = view.patch();
+    let (exit, negation) = match view.op(test) {
+        Op::BrIf(exit) if !first && back < view.construct(exit).end => {
+            patch.remove(view.tree(test));
+            (exit, seq![Op::Num(EQZ)])
+        }
+        Op::If(exit, None) if first && view.construct(exit).at_else.is_none() && back < view.construct(exit).end => {
+            patch.replace(view.start(test)..test + 1, Op::Block(exit, None));
+            (exit, Code::new())
+        }
+        _ => return None,
+    };
+    let repeat = view.instr(test).with(Op::BrIf(label)).with_odds((1.0 / view.instr(test).odds - 1.0).max(0.01));
+    patch.set(back, seq![view.take(condition), negation, repeat, Op::Br(exit)]).finish()
+}
+
+/// Steps a counter earlier or later, adjusting the reads in between.
+pub fn retime(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
+    let (var, by) = step(view, at)?;
+    let (statement, later) = (view.tree(at), dice.coin());
+    let passable = |range: Range<usize>| {
+        let leaves_live = |branch: usize| {
+            let op = view.op(branch);
+            let mut targets = view.func.targets(&op).iter().map(|&label| view.construct(label));
+            targets.any(|target| target.opener < range.start && view.live(target.landing) >> var & 1 == 1)
+        };
+        !view.op(range.start).diverts()
+            && range.clone().all(|at| view.op(at).assigns() != Some(var) && !leaves_live(at))
+    };
+    let advance = |&gap: &usize| match later {
+        true => view.next_gap(gap).filter(|&next| passable(gap..next)),
+        false => view.previous_gap(gap).filter(|&previous| passable(previous..gap)),
+    };
+    let from = if later { statement.end } else { statement.start };
+    let gaps: Vec<_> = std::iter::successors(advance(&from), advance).collect();
+    let gap =
+        dice.pick(gaps.iter().copied().filter(|&gap| view.op(gap) == Op::Get(var)).chain(gaps.last().copied()))?;
+    let adjusted = || seq![Op::Get(var), Op::Int(if later { by } else { by.wrapping_neg() }), Op::Num(ADD)];
+    let left_behind = match view.op(at) {
+        Op::Tee(_) if later => adjusted(),
+        Op::Tee(_) => seq![Op::Get(var)],
+        _ => Code::new(),
+    };
+    let mut patch = view.patch();
+    patch.insert(gap, seq![view.take(statement.start..at), Op::Set(var)]).replace(statement, left_behind);
+    (from.min(gap)..from.max(gap))
+        .filter(|&read| view.op(read) == Op::Get(var))
+        .for_each(|read| _ = patch.set(read, adjusted()));
+    patch.finish()
+}
+
+/// A value as a number plus a constant, by the additions that computed it.
+fn affine(view: &View<'_>, mut number: Number) -> (Number, i32) {
+    let values = view.values();
+    let mut offset = 0i32;
+    while let Some(at) =
+        (0..view.len()).find(|&at| values.number(at) == number && matches!(view.op(at), Op::Num(ADD | SUB)))
+    {
+        let [left, right] = view.operands(at);
+        let (base, by) = match (view.op(left), view.op(right), view.op(at)) {
+            (_, Op::Int(by), Op::Num(SUB)) => (left, by.wrapping_neg()),
+            (_, Op::Int(by), _) => (left, by),
+            (Op::Int(by), _, Op::Num(ADD)) => (right, by),
+            _ => break,
+        };
+        (number, offset) = (values.number(base), offset.wrapping_add(by));
+    }
+    (number, offset)
+}
+
+/// Computes one counter from another at the top of the loop, which undoes strength reduction.
+pub fn derive(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
+    let Op::Loop(label, _) = view.op(at) else { return None };
+    let (construct, values) = (view.construct(label), view.values());
+    let head = values.state(view, at + 1);
+    let ends: Vec<_> = view.branches_to(label, at..construct.end).map(|back| values.state(view, back)).collect();
+    let before = values.state(view, at);
+    // Each local that a round leaves as some local's value at the top plus a constant.
+    let follows = |var: usize| {
+        let (base, offset) = affine(view, ends.first()?[var]);
+        ends.iter().all(|end| affine(view, end[var]) == (base, offset)).then_some(())?;
+        Some((
+            var,
+            (0..view.func.locals.len()).find(|&other| head[other] == base && head[other] != before[other])?,
+            offset,
+        ))
+    };
+    let carried = view.func.vars().filter(|&var| view.live(at + 1) >> var & 1 == 1).map(usize::from);
+    let counters: Vec<_> = carried.filter(|&var| head[var] != before[var]).filter_map(follows).collect();
+    let first = |var: usize| values.constant(view, before[var])?.as_int();
+    let pairs = counters.iter().flat_map(|&a| counters.iter().map(move |&b| (a, b)));
+    let usable =
+        pairs.filter(|&((kept, base, by), (var, ..))| kept == base && var != kept && by != 0 && by != i32::MIN);
+    let ((kept, _, by), (var, base, offset)) = dice.pick(usable)?;
+    let (var, read) = (var as Var, Op::Get(kept as Var));
+    let mut patch = view.patch();
+    let scaled = |factor: i32| seq![read, Op::Int(factor), Op::Num(MUL)];
+    let code = if base == kept {
+        let lead = offset.wrapping_sub(by);
+        (first(var.into())? == first(kept)?.wrapping_add(lead)).then_some(())?;
+        seq![read, Op::Int(lead), Op::Num(ADD)]
+    } else {
+        let factor = offset.checked_div(by).filter(|_| base == usize::from(var) && offset % by == 0)?;
+        if let (Some(start), Some(kept_start)) = (first(base), first(kept)) {
+            seq![scaled(factor), Op::Int(start.wrapping_sub(kept_start.wrapping_mul(factor))), Op::Num(ADD)]
+        } else {
+            let origin = patch.new_var(view.func.ty(var))?;
+            let start = first(kept).map_or(read, Op::Int);
+            patch.insert(at, seq![Op::Get(var), start, Op::Int(factor), Op::Num(MUL), Op::Num(SUB), Op::Set(origin)]);
+            seq![scaled(factor), Op::Get(origin), Op::Num(ADD)]
+        }
+    };
+    patch.insert(at + 1, seq![code, Op::Set(var)]).finish()
+}
+
+/// Makes a counter start elsewhere, run the other way or take other steps. Its reads compute the old value.
+pub fn remap(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
+    let (var, by) = step(view, at).filter(|step| step.1 != 0 && step.1 != i32::MIN)?;
+    let web = view.web_at(at, 0);
+    (!web.reaches_entry() || usize::from(var) >= view.func.params()).then_some(())?;
+    let members: Vec<_> = web.members(view).collect();
+    let beside = |member: usize| Some((view.op(member + 1).as_int()?, view.op(member + 2)));
+    let offsets = members.iter().filter_map(|&member| match (view.op(member - 1), view.op(member), beside(member)) {
+        (Op::Int(start), Op::Set(_) | Op::Tee(_), _) => Some(start),
+        (_, Op::Get(_) | Op::Tee(_), Some((value, Op::Num(ADD)))) => Some(value.wrapping_neg()),
+        (_, Op::Get(_) | Op::Tee(_), Some((value, Op::Num(SUB | EQ..=GE_U)))) => Some(value),
+        _ => None,
+    });
+    // The old value is `new * scale / divisor + offset`.
+    let offset = dice.pick(offsets.chain([0]))?;
+    let multiplied = members.iter().filter_map(|&member| match beside(member)? {
+        (factor @ 2..=1024, Op::Num(MUL)) => Some(factor),
+        (count @ 1..=10, Op::Num(SHL)) => Some(1 << count),
+        _ => None,
+    });
+    let (scale, divisor) = match dice.pick(multiplied).filter(|_| dice.coin()) {
+        Some(factor) if offset == 0 && members.iter().all(|&member| view.facts().ints(member).within(0, 1 << 20)) => {
+            (1, factor)
+        }
+        _ => (dice.one_of(&[1, 1, by, by, -by.signum()]), 1),
+    };
+    ((scale, divisor, offset) != (1, 1, 0)).then_some(())?;
+    let shrunk = |value: i32| value.checked_div(scale).filter(|_| value % scale == 0)?.checked_mul(divisor);
+    let to_old = || seq![Op::Int(scale), Op::Num(MUL), Op::Int(divisor), Op::Num(DIV_S), Op::Int(offset), Op::Num(ADD)];
+
+    let mut patch = view.patch();
+    if web.reaches_entry() && offset != 0 {
+        patch.insert(1, seq![Op::Int(shrunk(offset.wrapping_neg())?), Op::Set(var)]);
+    }
+    let in_step =
+        |read: usize| members.iter().any(|&member| step(view, member).is_some() && view.tree(member).contains(&read));
+    for &member in &members {
+        let instr = view.instr(member).with(view.op(member));
+        let result = view.ty(member).map(|_| to_old()).unwrap_or_default();
+        match (view.op(member - 1), instr.op, step(view, member)) {
+            (_, Op::Get(_), _) if in_step(member) => &mut patch,
+            (_, Op::Get(_), _) => patch.set(member, seq![instr, result]),
+            (.., Some((_, by))) => {
+                patch.replace(view.tree(member), seq![Op::Get(var), Op::Int(shrunk(by)?), Op::Num(ADD), instr, result])
+            }
+            (Op::Int(value), ..) => {
+                patch.replace(view.tree(member), seq![Op::Int(shrunk(value.wrapping_sub(offset))?), instr, result])
+            }
+            _ if (scale, divisor) == (1, 1) => patch.set(member, seq![Op::Int(offset), Op::Num(SUB), instr, result]),
+            _ => return None,
+        };
+    }
+    patch.finish()
+}
+
+/// The loop that the branch at `at` repeats.
+pub fn repeated_loop(view: &View<'_>, at: usize) -> Option<Label> {
+    if let Op::BrIf(label) = view.op(at) { view.is_loop(label).then_some(label) } else { None }
+}
