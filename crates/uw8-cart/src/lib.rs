@@ -12,9 +12,11 @@ mod loader;
 mod normalize;
 mod pack;
 pub mod spelling;
+mod spending;
 pub mod work;
 
 pub use error::Error;
 pub use loader::{FEATURES, Format, MAX_CART, MAX_UNPACKED, fractional_size, load, sections, validate};
 pub use normalize::{ENTRY_POINTS, has_own_memory, normalize};
 pub use pack::{Compression, Packed, pack};
+pub use spending::{Spent, spending};

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{check, diff, gallery, link, new, pack, render, terminal};
+use crate::{check, diff, explain, gallery, link, new, pack, render, terminal};
 
 const EXAMPLES: &str = "\
 A TARGET is an intro of the workspace, a .uw8, .wasm, .wat or .cwa file, or a link to the web player.
@@ -35,6 +35,7 @@ enum Command {
     Unpack(pack::UnpackArgs),
     Render(render::Args),
     Diff(diff::Args),
+    Explain(explain::Args),
     Link(link::Args),
     Gallery(gallery::Args),
     /// Print shell completions for `cargo-uw8`
@@ -83,6 +84,7 @@ fn run(command: Command) -> Result<Status> {
         Command::Unpack(args) => pack::unpack(&args),
         Command::Render(args) => render::run(&args),
         Command::Diff(args) => diff::run(&args),
+        Command::Explain(args) => explain::run(&args),
         Command::Link(args) => link::run(&args),
         Command::Gallery(args) => gallery::run(&args),
         Command::Completions { shell } => {

@@ -9,6 +9,7 @@ mod check;
 pub mod cli;
 pub mod compile;
 mod diff;
+mod explain;
 pub mod files;
 mod gallery;
 mod input;

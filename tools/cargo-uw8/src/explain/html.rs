@@ -1,0 +1,167 @@
+//! A report as HTML, which needs no script. Every text from outside passes through `escape`.
+
+use std::collections::HashMap;
+use std::fmt::{self, Display, Formatter};
+
+use html_escape::encode_quoted_attribute as escape;
+
+use super::report::{Instruction, Report};
+use super::sources::Place;
+
+/// The styles of a report, which the player page shares.
+pub const STYLE: &str = include_str!("../../page/report.css");
+/// With more instructions than this, the functions start folded.
+const UNFOLDED: usize = 2000;
+
+/// A report as a whole file, which loads nothing.
+pub fn document(report: &Report) -> String {
+    let (name, verdict) = (escape(&report.name), report.verdict());
+    let class = if report.budget.is_some_and(|budget| report.bytes > budget) { "bad" } else { "good" };
+    format!(
+        r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{name}: {verdict}</title>
+<style>{STYLE}</style>
+<body class="explained">
+<header><h1>{name}</h1><p class="{class}">{verdict}</p></header>
+<main class="report">{}</main>
+</body>
+</html>
+"#,
+        Fragment(report)
+    )
+}
+
+/// Displays the contents of an element of the class `report`.
+pub struct Fragment<'a>(pub &'a Report);
+
+/// The attribute that colours a row, and the cell with its cost.
+fn gauge(cost: f64, heat: f64) -> String {
+    format!(r#"style="--heat:{heat:.2}"><b class="cost">{cost:.2}</b>"#)
+}
+
+/// Text in which backticks mark code.
+fn prose(text: &str) -> String {
+    let tags = ["<code>", "</code>"].into_iter().cycle();
+    let text = escape(text);
+    let mut pieces = text.split('`');
+    pieces.next().into_iter().chain(tags.zip(pieces).flat_map(<[&str; 2]>::from)).collect()
+}
+
+fn anchor(place: Place) -> String {
+    format!("line-{}-{}", place.file, place.line)
+}
+
+/// A row of a listing, without its closing tag.
+fn instruction(f: &mut Formatter<'_>, instruction: &Instruction, depth: usize) -> fmt::Result {
+    let (gauge, text) = (gauge(instruction.cost, instruction.heat()), escape(&instruction.text));
+    write!(
+        f,
+        r#"<div class="row" {gauge}<code>{:indent$}{text}</code><span class="hex">"#,
+        "",
+        indent = depth.min(12)
+    )?;
+    for (byte, &copied) in instruction.code.iter().zip(&instruction.copied) {
+        if copied { write!(f, "<i>{byte:02x}</i> ") } else { write!(f, "{byte:02x} ") }?;
+    }
+    f.write_str("</span>")
+}
+
+impl Fragment<'_> {
+    fn source(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut by_place: HashMap<_, Vec<_>> = HashMap::new();
+        self.0.instructions().for_each(|it| by_place.entry(it.place).or_default().push(it));
+        let heat = self.0.line_heat();
+        for (file, source) in self.0.files.iter().enumerate() {
+            let cost: f64 = source.lines.iter().map(|line| line.cost).sum();
+            let path = escape(&source.path);
+            writeln!(f, r#"<section class="source"><h2>{path} <small>{cost:.2} bytes"#)?;
+            writeln!(f, "· click a line for its instructions</small></h2>")?;
+            for (line, number) in source.lines.iter().zip(1..) {
+                let place = Place { file, line: number };
+                let text = format!(r#"<span class="number">{number}</span><code>{}</code>"#, escape(&line.text));
+                let Some(instructions) = by_place.get(&Some(place)) else {
+                    writeln!(f, r#"<div class="row free"><b class="cost"></b>{text}</div>"#)?;
+                    continue;
+                };
+                let (id, gauge) = (anchor(place), gauge(line.cost, heat(line)));
+                write!(f, r#"<details id="{id}"><summary class="row" {gauge}{text}</summary>"#)?;
+                for own in instructions {
+                    instruction(f, own, 0)?;
+                    f.write_str("</div>")?;
+                }
+                writeln!(f, "</details>")?;
+            }
+            writeln!(f, "</section>")?;
+        }
+        if self.0.files.is_empty() {
+            return Ok(());
+        }
+        let rest = self.0.beside_lines();
+        writeln!(f, r#"<p class="aside">{rest:.2} bytes are on no line: headers, data and the container.</p>"#)
+    }
+
+    fn accidents(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.0.accidents.is_empty() {
+            return Ok(());
+        }
+        writeln!(f, r#"<section class="accidents"><h2>Easy savings</h2>"#)?;
+        for accident in &self.0.accidents {
+            let gauge = gauge(accident.cost, (accident.cost / 16.0).min(1.0));
+            write!(f, r#"<div class="row" {gauge}<p>{}"#, prose(&accident.what))?;
+            if let Some(place) = accident.place {
+                write!(f, r##" at <a href="#{}">{}</a>"##, anchor(place), escape(&self.0.show(place)))?;
+            }
+            writeln!(f, "<br><small>{}</small></p></div>", prose(&accident.cure))?;
+        }
+        writeln!(f, "</section>")
+    }
+
+    fn parts(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "<section><h2>Sections <small>{} bytes</small></h2>", self.0.bytes)?;
+        for part in &self.0.parts {
+            let gauge = gauge(part.cost, part.cost / self.0.bytes as f64);
+            let unpacked = part.unpacked.map(|bytes| format!("{bytes} unpacked")).unwrap_or_default();
+            writeln!(f, r#"<div class="row" {gauge}<p>{}</p><small>{unpacked}</small></div>"#, part.name)?;
+        }
+        writeln!(f, "</section>")
+    }
+
+    fn listing(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let open = if self.0.instructions().count() <= UNFOLDED { " open" } else { "" };
+        writeln!(f, r#"<section class="listing"><h2>Instructions <small>faint bytes are copied</small></h2>"#)?;
+        for function in &self.0.functions {
+            let (name, cost) = (escape(&function.name), function.cost);
+            writeln!(f, "<details{open}><summary>{name} <small>{cost:.2} bytes</small></summary>")?;
+            writeln!(
+                f,
+                r#"<div class="row free" {}<code>length and locals</code></div>"#,
+                gauge(function.header, 0.0)
+            )?;
+            for own in &function.instructions {
+                instruction(f, own, own.depth)?;
+                if let Some(place) = own.place {
+                    let (id, title, line) = (anchor(place), self.0.show(place), place.line);
+                    write!(f, r##"<a class="number" href="#{id}" title="{}">{line}</a>"##, escape(&title))?;
+                }
+                writeln!(f, "</div>")?;
+            }
+            writeln!(f, "</details>")?;
+        }
+        writeln!(f, "</section>")
+    }
+}
+
+impl Display for Fragment<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str("<div>")?;
+        self.source(f)?;
+        self.accidents(f)?;
+        self.parts(f)?;
+        f.write_str("</div>")?;
+        self.listing(f)
+    }
+}

@@ -1,0 +1,59 @@
+//! `explain`: where the bits go.
+
+mod accidents;
+mod code;
+pub mod html;
+mod report;
+mod sources;
+mod text;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+pub use report::Report;
+
+use crate::cli::Status;
+use crate::files;
+use crate::search::{self, SearchArgs};
+use crate::target::Target;
+
+/// Show what each section, instruction and source line costs in the cart, and what is easy to save
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cargo uw8 explain shrine                      the cart that `build` makes
+  cargo uw8 explain shrine --html shrine.html   the same as a page
+  cargo uw8 explain party.uw8                   a cart as it is")]
+pub struct Args {
+    /// An intro or a module, which is built first, or a cart, which is taken as it is
+    #[arg(default_value = ".", value_hint = clap::ValueHint::AnyPath)]
+    target: String,
+    /// Write the report as one HTML file too
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Print JSON in place of the text
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    search: SearchArgs,
+}
+
+/// Runs `explain`.
+pub fn run(args: &Args) -> Result<Status> {
+    args.html.as_deref().map(files::check_writable).transpose()?;
+    let target = Target::find(&args.target)?;
+    let program = target.program()?;
+    let report = match &program.cart {
+        Some(cart) => Report::new(&target, &program.builds[0], cart, &[])?,
+        None => {
+            let shrunk = search::shrink(&target, &program, &args.search.request(&target))?;
+            Report::new(&target, &program.builds[shrunk.build], &shrunk.cart, &shrunk.origins)?
+        }
+    };
+    if let Some(path) = &args.html {
+        files::write(path, html::document(&report))?;
+    }
+    let output = if args.json { serde_json::to_string(&report)? + "\n" } else { text::Text(&report).to_string() };
+    anstream::print!("{output}");
+    Ok(Status::Fine)
+}
