@@ -3,10 +3,12 @@
 mod build;
 mod captures;
 mod diff;
+mod explain;
 mod gallery;
 mod intros;
 mod new;
 mod pack;
 mod render;
+mod run;
 mod sdk;
 mod support;

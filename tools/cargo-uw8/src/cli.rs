@@ -5,13 +5,15 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{check, diff, explain, gallery, link, new, pack, render, terminal};
+use crate::{check, diff, explain, gallery, link, new, pack, render, run, terminal};
 
 const EXAMPLES: &str = "\
 A TARGET is an intro of the workspace, a .uw8, .wasm, .wat or .cwa file, or a link to the web player.
 
 Examples:
   cargo uw8 new waves --budget 128    start an intro
+  cargo uw8 run waves                 play it, and again on every save
+  cargo uw8 explain waves             see what each line costs
   cargo uw8 build                     build every intro, and show bytes against budgets
   cargo uw8 check                     the same, and compare with the reference captures
   cargo uw8 pack game.wasm game.uw8   shrink a module from any compiler
@@ -29,6 +31,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     New(new::Args),
+    Run(run::Args),
     Build(check::BuildArgs),
     Check(check::CheckArgs),
     Pack(pack::PackArgs),
@@ -78,6 +81,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<Status> {
     match command {
         Command::New(args) => new::run(&args),
+        Command::Run(args) => run::run(&args),
         Command::Build(args) => check::build(&args),
         Command::Check(args) => check::check(&args),
         Command::Pack(args) => pack::pack(&args),

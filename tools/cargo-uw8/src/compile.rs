@@ -1,7 +1,7 @@
 //! Compiles an intro with cargo, once for each compiler setting.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 use std::{env, fmt};
@@ -103,7 +103,13 @@ pub fn build(intro: &Intro, setting: &Setting) -> Result<Build> {
     let path = artifacts.filter(|path| path.extension() == Some("wasm")).last().context("cargo wrote no module")?;
     let original = files::read(path.as_ref())?;
     let module = uw8_cart::normalize(&layout::place(&original)?)?;
-    Ok(Build { setting: Some(setting.name), original, module, warnings: messages })
+    Ok(Build { setting: Some(setting.name), original, module, warnings: messages, inputs: inputs(path.as_ref())? })
+}
+
+/// The files in the rule that cargo writes beside a module, in the syntax of `make`.
+fn inputs(module: &Path) -> Result<Vec<PathBuf>> {
+    let rule = files::read_text(&module.with_extension("d"))?.replace("\\ ", "\0");
+    Ok(rule.trim_end().split(' ').skip(1).map(|path| path.replace('\0', " ").into()).collect())
 }
 
 /// Adds the wasm32 target with rustup if the toolchain of `folder` lacks it. Looks once in a process.

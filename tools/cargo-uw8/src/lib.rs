@@ -21,6 +21,7 @@ mod pack;
 pub mod pipeline;
 mod render;
 mod report;
+mod run;
 pub mod search;
 pub mod settings;
 mod stack;

@@ -69,13 +69,20 @@ pub struct Build {
     pub module: Vec<u8>,
     /// The compiler's warnings, with ANSI colours.
     pub warnings: String,
+    /// For an intro, every file that the compiler read.
+    pub inputs: Vec<PathBuf>,
 }
 
 impl Program {
     /// The program of a module from any compiler.
     pub fn of_module(wasm: Vec<u8>) -> Result<Self, uw8_cart::Error> {
-        let build =
-            Build { setting: None, module: uw8_cart::normalize(&wasm)?, original: wasm, warnings: String::new() };
+        let build = Build {
+            setting: None,
+            module: uw8_cart::normalize(&wasm)?,
+            original: wasm,
+            warnings: String::new(),
+            inputs: Vec::new(),
+        };
         Ok(Self { builds: vec![build], cart: None })
     }
 

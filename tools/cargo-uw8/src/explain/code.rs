@@ -4,7 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::Result;
-use wasmparser::{ExternalKind, KnownCustom, Name, Operator, Parser, Payload, TypeRef};
+use wasmparser::{
+    ExternalKind, FuncValidator, FunctionBody, KnownCustom, Name, Operator, Parser, Payload, TypeRef, ValidPayload,
+    Validator, ValidatorResources,
+};
 
 /// A function that the module defines.
 pub struct Body {
@@ -23,6 +26,8 @@ pub struct Code<'a> {
     pub operators: Vec<Operator<'a>>,
     /// The bytes of each operator.
     pub spans: Vec<Range<usize>>,
+    /// For each operator, the one that takes its result.
+    pub consumers: Vec<Option<usize>>,
     /// The functions.
     pub bodies: Vec<Body>,
     /// Where the contents of the code section start.
@@ -39,8 +44,14 @@ impl<'a> Code<'a> {
     pub fn read(wasm: &'a [u8]) -> Result<Self> {
         let mut code = Self::default();
         let mut next_body = 0;
+        let mut validator = Validator::new_with_features(uw8_cart::FEATURES);
         for payload in Parser::new(0).parse_all(wasm) {
-            match payload? {
+            let payload = payload?;
+            if let ValidPayload::Func(function, body) = validator.payload(&payload)? {
+                code.read_body(next_body, &body, function.into_validator(Default::default()))?;
+                next_body = body.range().end;
+            }
+            match payload {
                 Payload::ImportSection(section) => {
                     for import in section.into_imports().flatten().filter(|it| matches!(it.ty, TypeRef::Func(_))) {
                         code.names.insert(code.imported, import.name.into());
@@ -55,19 +66,6 @@ impl<'a> Code<'a> {
                 Payload::CodeSectionStart { range, size, .. } => {
                     (code.start, next_body) = (range.start, range.end - size as usize);
                 }
-                Payload::CodeSectionEntry(body) => {
-                    let first = code.operators.len();
-                    let mut reader = body.get_operators_reader()?;
-                    let header = next_body..reader.original_position();
-                    while !reader.eof() {
-                        let (operator, offset) = reader.read_with_offset()?;
-                        code.operators.push(operator);
-                        code.spans.push(offset..reader.original_position());
-                    }
-                    let index = code.imported + code.bodies.len() as u32;
-                    code.bodies.push(Body { index, operators: first..code.operators.len(), header });
-                    next_body = body.range().end;
-                }
                 Payload::CustomSection(section) => {
                     code.custom.insert(section.name(), section.data());
                     if let KnownCustom::Name(names) = section.as_known() {
@@ -78,6 +76,35 @@ impl<'a> Code<'a> {
             }
         }
         Ok(code)
+    }
+
+    fn read_body(
+        &mut self,
+        start: usize,
+        body: &FunctionBody<'a>,
+        mut validator: FuncValidator<ValidatorResources>,
+    ) -> Result<()> {
+        let first = self.operators.len();
+        validator.read_locals(&mut body.get_binary_reader())?;
+        let mut reader = body.get_operators_reader()?;
+        let header = start..reader.original_position();
+        // The operator that pushed each value on the stack.
+        let mut stack: Vec<usize> = Vec::new();
+        while !reader.eof() {
+            let (at, (operator, offset)) = (self.operators.len(), reader.read_with_offset()?);
+            let (pops, _) = operator.operator_arity(&validator.visitor(offset)).unwrap_or_default();
+            for producer in stack.drain(stack.len().saturating_sub(pops as usize)..) {
+                self.consumers[producer] = Some(at);
+            }
+            validator.op(offset, &operator)?;
+            stack.resize(validator.operand_stack_height() as usize, at);
+            self.operators.push(operator);
+            self.spans.push(offset..reader.original_position());
+            self.consumers.push(None);
+        }
+        let index = self.imported + self.bodies.len() as u32;
+        self.bodies.push(Body { index, operators: first..self.operators.len(), header });
+        Ok(())
     }
 
     /// Takes what can be read: a damaged name section leaves a module valid.

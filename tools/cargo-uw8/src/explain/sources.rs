@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian};
 use serde::Serialize;
+use wasmparser::Operator::{F32Const, F64Const, I32Const, I64Const, LocalGet};
 
 use super::code::Code;
 use crate::files;
@@ -41,6 +42,16 @@ impl Sources {
         let mut sources = Self { files: Vec::new(), places: vec![None; count], inlined: vec![Vec::new(); count] };
         // Damaged debug information costs the lines that it hides, and nothing else.
         sources.locate(code, root).ok();
+        let is_compiled = !sources.files.iter().any(|(path, _)| files::has_extension(path, "wat"));
+        // LLVM gives a constant or a local no line, so it seems to belong to whatever came before it.
+        for (at, operator) in code.operators.iter().enumerate() {
+            if let I32Const { .. } | I64Const { .. } | F32Const { .. } | F64Const { .. } | LocalGet { .. } = operator
+                && let Some(consumer) = code.consumers[at].filter(|_| is_compiled)
+            {
+                sources.places[at] = sources.places[consumer].or(sources.places[at]);
+                sources.inlined[at] = sources.inlined[consumer].clone();
+            }
+        }
         for body in &code.bodies {
             // Operands stand before their operator, so code with no line of its own goes with what follows it.
             fill_gaps(sources.places[body.operators.clone()].iter_mut().rev());

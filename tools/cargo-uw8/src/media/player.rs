@@ -112,6 +112,16 @@ impl Player {
         Console::start(&self.program, &self.font())
     }
 
+    /// Starts the cart's sound, to be played by hand.
+    pub fn speaker(&self) -> Result<Speaker, Fault> {
+        Speaker::start(&self.program, &self.font())
+    }
+
+    /// Whether a console's picture may show the stand-in font.
+    pub fn shows_stand_in(&self, console: &Console) -> bool {
+        self.font.is_none() && console.uses_font()
+    }
+
     /// Adds the script's buttons to a moment.
     pub fn with_buttons(&self, input: Input) -> Input {
         Input { gamepad: self.pad.at(input.frame), ..input }
@@ -133,7 +143,7 @@ impl Player {
                 frame: (wanted && stepped.is_ok()).then(|| console.frame()),
                 samples: None,
                 log: console.take_log(),
-                shows_stand_in: wanted && self.font.is_none() && console.uses_font(),
+                shows_stand_in: wanted && self.shows_stand_in(&console),
             };
             // A frame that fails is still sent, for what it logged before.
             if out.send(Ok((tick, console.registers()))).is_err() {
@@ -150,7 +160,7 @@ impl Player {
         drawn: Receiver<Drawn>,
         out: &SyncSender<Result<Tick, Fault>>,
     ) -> Result<(), Fault> {
-        let mut speaker = (!wanted.is_empty()).then(|| Speaker::start(&self.program, &self.font())).transpose()?;
+        let mut speaker = (!wanted.is_empty()).then(|| self.speaker()).transpose()?;
         for next in drawn {
             let (mut tick, registers) = next?;
             if let Some(speaker) = speaker.as_mut().filter(|_| tick.input.frame < wanted.end) {
