@@ -75,6 +75,22 @@ fn an_uncompressed_instruction_costs_its_length_and_a_repeated_one_next_to_nothi
 }
 
 #[test]
+fn wat_has_its_lines_too() {
+    let sandbox = Sandbox::empty();
+    let lines = [
+        "\u{feff}(import \"env\" \"cls\" (func $cls (param i32)))",
+        "(func $fill (call $cls",
+        "  (i32.const 1234)))",
+        "(func (export \"upd\") (block (call $fill)))",
+    ];
+    sandbox.write("A.WAT", lines.join("\r\n"));
+    let report = sandbox.run("explain A.WAT --effort 0 --json").succeeds().json();
+    assert_eq!(line_of(&report, "call cls"), 2);
+    assert_eq!(report["files"][0]["lines"][2]["text"], lines[2]);
+    assert!(report["files"][0]["lines"][2]["cost"].as_f64() > Some(1.0));
+}
+
+#[test]
 fn lines_are_carried_through_the_search_of_the_cart_that_build_makes() {
     let sandbox = Sandbox::project();
     let report = sandbox.run("explain --effort 1 --json").succeeds().json();

@@ -54,8 +54,11 @@ export function log(text) {
   box.scrollTop = box.scrollHeight;
 }
 
+/** The last finished cart, and its bytes less those of the one before. */
+let finished = { version: 0, bytes: NaN, change: NaN };
+
 /** @param {Status} status */
-export function showStatus({ name, phase, bytes, budget, link, error, warnings }) {
+export function showStatus({ name, version, phase, bytes, budget, link, error, warnings }) {
   document.title = error ? `error · ${name}` : `${bytes ?? '…'} · ${name}`;
   document.body.classList.toggle('busy', phase.is !== 'idle');
   document.body.classList.toggle('stale', error !== null);
@@ -64,7 +67,11 @@ export function showStatus({ name, phase, bytes, budget, link, error, warnings }
   write('phase', phase.is === 'searching' ? `searching ${Math.floor(phase.done * 100)}%` : words[phase.is]);
   notice('warnings', warnings.trimEnd());
   if (bytes !== null) showSize(bytes, budget);
-  element('outlets', HTMLElement).hidden = !link || phase.is !== 'idle' || error !== null;
+  const isFinished = phase.is === 'idle' && error === null && bytes !== null;
+  if (isFinished && version !== finished.version) finished = { version, bytes, change: bytes - finished.bytes };
+  const change = finished.change.toLocaleString('en', { signDisplay: 'always' });
+  write('change', isFinished && finished.change ? `${change} with this save` : '');
+  element('outlets', HTMLElement).hidden = !isFinished;
   if (link) {
     element('link', HTMLAnchorElement).href = link;
     const download = element('download', HTMLAnchorElement);

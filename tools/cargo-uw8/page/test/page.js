@@ -73,6 +73,7 @@ test('a save shows its picture at the same time', async (context) => {
   await showsRed(10);
   context.diagnostic(`from save to picture: ${Math.round(performance.now() - saved)} ms`);
   await says('frame', /^frame 600$/);
+  await says('change', /^-\d+ with this save$/);
 });
 
 test('steps, the slider and restart move the time', async () => {

@@ -88,7 +88,11 @@ impl Fragment<'_> {
                     continue;
                 };
                 let (id, gauge) = (anchor(place), gauge(line.cost, heat(line)));
-                write!(f, r#"<details id="{id}"><summary class="row" {gauge}{text}</summary>"#)?;
+                write!(f, r#"<details id="{id}"><summary class="row" {gauge}{text}"#)?;
+                if let Some(accident) = self.0.accidents.iter().find(|accident| accident.place == Some(place)) {
+                    write!(f, r##"<a class="flag" href="#savings" title="{}">saving</a>"##, escape(&accident.what))?;
+                }
+                f.write_str("</summary>")?;
                 for own in instructions {
                     instruction(f, own, 0)?;
                     f.write_str("</div>")?;
@@ -108,7 +112,7 @@ impl Fragment<'_> {
         if self.0.accidents.is_empty() {
             return Ok(());
         }
-        writeln!(f, r#"<section class="accidents"><h2>Easy savings</h2>"#)?;
+        writeln!(f, r#"<section class="accidents" id="savings"><h2>Easy savings</h2>"#)?;
         for accident in &self.0.accidents {
             let gauge = gauge(accident.cost, (accident.cost / 16.0).min(1.0));
             write!(f, r#"<div class="row" {gauge}<p>{}"#, prose(&accident.what))?;

@@ -1,8 +1,7 @@
 //! Divides a cart's bytes among its sections, its instructions and the lines of its source.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
-use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -122,7 +121,7 @@ impl Report {
         let (parts, code_start) = parts(cart, &spent)?;
         let module = uw8_cart::load(cart)?;
         let (mut code, compiled) = (Code::read(&module)?, Code::read(&build.original)?);
-        let sources = Sources::read(&compiled, target.intro().map_or(Path::new("."), |intro| &intro.workspace));
+        let sources = Sources::of(target, &compiled);
         let origin = |at: usize| match origins {
             [] => Some(at),
             _ => origins.get(at).copied().flatten().map(|at| at as usize).filter(|&at| at < compiled.operators.len()),
@@ -225,13 +224,17 @@ fn parts(cart: &[u8], spent: &[Spent]) -> Result<(Vec<Part>, usize)> {
 
 /// Names each function that is not exported after the compiled one that gave it most of its operators.
 fn name_functions(code: &mut Code<'_>, compiled: &Code<'_>, origins: &[Option<usize>]) {
+    let mut taken: HashSet<_> = code.names.values().cloned().collect();
     for body in &code.bodies {
         let mut shares = BTreeMap::new();
         for &origin in origins[body.operators.clone()].iter().flatten() {
             *shares.entry(compiled.bodies[compiled.body_of(origin)].index).or_insert(0) += 1;
         }
         let most = shares.into_iter().max_by_key(|&(_, share)| share).and_then(|(it, _)| compiled.names.get(&it));
-        let fresh = most.filter(|name| code.names.values().all(|taken| taken != *name)).cloned();
+        // Two segments of a path are enough to know a function by.
+        let short = most.map(|name| name.split("::<").next().unwrap_or(name));
+        let short = short.map(|name| name.rmatch_indices("::").nth(1).map_or(name, |(at, _)| &name[at + 2..]));
+        let fresh = short.map(String::from).filter(|name| taken.insert(name.clone()));
         code.names.entry(body.index).or_insert(fresh.unwrap_or_else(|| format!("func{}", body.index)));
     }
 }

@@ -1,18 +1,24 @@
-//! The line of the user's source that each operator of a compiled module stands for, from its DWARF.
+//! The line of the user's source that each operator of a compiled module stands for, from its DWARF or
+//! from the WAT that it was written in.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian};
+use anyhow::Result;
 use serde::Serialize;
 use wasmparser::Operator::{F32Const, F64Const, I32Const, I64Const, LocalGet};
+use wast::Wat;
+use wast::core::{Func, FuncKind, Module, ModuleField, ModuleKind};
+use wast::parser::ParseBuffer;
 
 use super::code::Code;
 use crate::files;
+use crate::target::{Source, Target};
 use crate::workspace::SDK;
 
 /// Debug information can name any file, and a report is made to be shared, so only source is read.
-const EXTENSIONS: [&str; 9] = ["rs", "c", "h", "cc", "cpp", "hpp", "zig", "odin", "wat"];
+const EXTENSIONS: [&str; 8] = ["rs", "c", "h", "cc", "cpp", "hpp", "zig", "odin"];
 /// A library function of at most this many operators is a wrapper, which the search inlines wherever it is called.
 const WRAPPER: usize = 8;
 
@@ -36,35 +42,70 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Reads the debug information, if any. The user's files are those under `root` that are not the SDK's.
-    pub fn read(code: &Code<'_>, root: &Path) -> Self {
+    /// Finds the source of a target's module, as far as it can be found.
+    pub fn of(target: &Target, code: &Code<'_>) -> Self {
         let count = code.operators.len();
         let mut sources = Self { files: Vec::new(), places: vec![None; count], inlined: vec![Vec::new(); count] };
+        match &target.source {
+            Source::Intro(intro) => sources.trace(code, &intro.workspace),
+            // The file may have been saved again since, and be broken now.
+            Source::File(path) if files::has_extension(path, "wat") => _ = sources.read_wat(code, path),
+            Source::File(_) => sources.trace(code, Path::new(".")),
+            Source::Link(_) => {}
+        }
+        sources
+    }
+
+    fn read_wat(&mut self, code: &Code<'_>, path: &Path) -> Result<()> {
+        let text = files::read_text(path)?;
+        let mut buffer = ParseBuffer::new(&text)?;
+        let Wat::Module(Module { kind: ModuleKind::Text(fields), .. }) =
+            wast::parser::parse(buffer.track_instr_spans(true))?
+        else {
+            return Ok(());
+        };
+        let newlines: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let functions = fields.iter().filter_map(|field| match field {
+            ModuleField::Func(Func { kind: FuncKind::Inline { expression, .. }, .. }) => {
+                expression.instr_spans.as_ref()
+            }
+            _ => None,
+        });
+        for (body, spans) in code.bodies.iter().zip(functions) {
+            for (at, span) in body.operators.clone().zip(spans) {
+                self.places[at] =
+                    Some(Place { file: 0, line: 1 + newlines.partition_point(|&end| end < span.offset()) });
+            }
+        }
+        self.files.push((files::shown(path).into(), text.lines().map(String::from).collect()));
+        Ok(())
+    }
+
+    /// Follows the debug information, if any. The user's files are those under `root` that are not the SDK's.
+    fn trace(&mut self, code: &Code<'_>, root: &Path) {
         // Damaged debug information costs the lines that it hides, and nothing else.
-        sources.locate(code, root).ok();
-        let is_compiled = !sources.files.iter().any(|(path, _)| files::has_extension(path, "wat"));
+        self.locate(code, root).ok();
         // LLVM gives a constant or a local no line, so it seems to belong to whatever came before it.
         for (at, operator) in code.operators.iter().enumerate() {
             if let I32Const { .. } | I64Const { .. } | F32Const { .. } | F64Const { .. } | LocalGet { .. } = operator
-                && let Some(consumer) = code.consumers[at].filter(|_| is_compiled)
+                && let Some(consumer) = code.consumers[at]
             {
-                sources.places[at] = sources.places[consumer].or(sources.places[at]);
-                sources.inlined[at] = sources.inlined[consumer].clone();
+                self.places[at] = self.places[consumer].or(self.places[at]);
+                self.inlined[at] = self.inlined[consumer].clone();
             }
         }
         for body in &code.bodies {
             // Operands stand before their operator, so code with no line of its own goes with what follows it.
-            fill_gaps(sources.places[body.operators.clone()].iter_mut().rev());
-            fill_gaps(&mut sources.places[body.operators.clone()]);
+            fill_gaps(self.places[body.operators.clone()].iter_mut().rev());
+            fill_gaps(&mut self.places[body.operators.clone()]);
         }
         let is_wrapper = |operators: &std::ops::Range<usize>| {
             operators.len() <= WRAPPER && operators.clone().all(|at| code.callee(at).is_none())
         };
-        code.spread(&mut sources.places, |body| !is_wrapper(&body.operators));
-        sources
+        code.spread(&mut self.places, |body| !is_wrapper(&body.operators));
     }
 
-    fn locate(&mut self, code: &Code<'_>, root: &Path) -> anyhow::Result<()> {
+    fn locate(&mut self, code: &Code<'_>, root: &Path) -> Result<()> {
         let section = |name| EndianSlice::new(code.custom.get(name).copied().unwrap_or_default(), LittleEndian);
         let context = addr2line::Context::from_dwarf(Dwarf::load(|id| anyhow::Ok(section(id.name())))?)?;
         let root = root.canonicalize()?;
