@@ -7,6 +7,7 @@ mod model;
 mod parse;
 mod rans;
 
+pub(crate) use model::beam;
 pub use model::{BIT, BYTE, Cost};
 use model::{Match, Prices};
 use parse::Parser;

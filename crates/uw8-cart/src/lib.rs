@@ -18,5 +18,5 @@ pub mod work;
 pub use error::Error;
 pub use loader::{FEATURES, Format, MAX_CART, MAX_UNPACKED, fractional_size, load, sections, validate};
 pub use normalize::{ENTRY_POINTS, has_own_memory, normalize};
-pub use pack::{Compression, Packed, pack};
+pub use pack::{Compression, Packed, pack, recompress, size};
 pub use spending::{Spent, spending};

@@ -1,11 +1,16 @@
 //! Writes a module as the smallest cart that the official loader can load, without changing its code.
 
+use crate::compress::beam;
 use crate::loader::{HEADER, split};
 use crate::normalize::{Module, Sections};
-use crate::{Error, Format, base, fractional_size, load};
+use crate::{Error, Format, base, fractional_size, load, sections};
 
 /// The bytes of code and data up to which two orders of the functions are compressed. Past it that takes seconds.
 const BOTH_ORDERS_UP_TO: usize = 2048;
+
+/// The bytes of code and data up to which upkr's level 9 is run beside the beam. It takes up to 2 ms a byte, and only
+/// in a small cart can chance make it the better of the two.
+const LEVEL_9_UP_TO: usize = 12_000;
 
 /// How hard to compress.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +19,7 @@ pub enum Compression {
     None,
     /// upkr level 1, for a size at once.
     Fast,
-    /// upkr level 9, the official packer's best.
+    /// A beam search, and for all but large carts also upkr level 9, the official packer's best.
     Best,
 }
 
@@ -43,11 +48,13 @@ pub fn pack(wasm: &[u8], compression: Compression) -> Result<Packed, Error> {
     for order in &orders {
         let plain = without_base(&module.write(Sections::Base, order)?)?;
         if load(&plain).is_ok() {
-            carts.extend(compress(&plain, compression).filter(|cart| load(cart).is_ok()).map(|cart| (cart, order)));
+            let loadable = compress(&plain, compression)
+                .into_iter()
+                .filter(|cart| sections(cart).is_ok_and(|own| own == &plain[1..]));
+            carts.extend(loadable.map(|cart| (cart, order)));
             carts.push((plain, order));
         }
     }
-    let size = |cart: &[u8]| (cart.len(), fractional_size(cart).to_bits());
     let (cart, order) = match carts.into_iter().min_by_key(|(cart, _)| size(cart)) {
         Some(smallest) => smallest,
         None => (load(&module.write(Sections::Minimal, &orders[0])?)?, &orders[0]),
@@ -69,14 +76,34 @@ fn without_base(module: &[u8]) -> Result<Vec<u8>, Error> {
     Ok([vec![Format::Sections as u8], sections.concat()].concat())
 }
 
-fn compress(plain: &[u8], compression: Compression) -> Option<Vec<u8>> {
-    let level = match compression {
-        Compression::None => return None,
-        Compression::Fast => 1,
-        Compression::Best => 9,
+/// The format 2 carts of a format 1 cart.
+fn compress(plain: &[u8], compression: Compression) -> Vec<Vec<u8>> {
+    let sections = &plain[1..];
+    let upkr = |level| upkr::pack(sections, level, &upkr::Config::default(), None);
+    let streams = match compression {
+        _ if sections.is_empty() => vec![],
+        Compression::None => vec![],
+        Compression::Fast => vec![upkr(1)],
+        Compression::Best if sections.len() > LEVEL_9_UP_TO => vec![beam::compress(sections)],
+        Compression::Best => vec![beam::compress(sections), upkr(9)],
     };
-    let sections = Some(&plain[1..]).filter(|sections| !sections.is_empty())?;
-    Some([vec![Format::Compressed as u8], upkr::pack(sections, level, &upkr::Config::default(), None)].concat())
+    streams.iter().map(|stream| compressed_cart(stream)).collect()
+}
+
+fn compressed_cart(stream: &[u8]) -> Vec<u8> {
+    [&[Format::Compressed as u8], stream].concat()
+}
+
+/// Returns a compressed cart of the same sections with a better parse, or else the cart as it is.
+pub fn recompress(cart: Vec<u8>) -> Vec<u8> {
+    let sections = sections(&cart).ok().filter(|_| matches!(Format::of(&cart), Ok(Format::Compressed)));
+    let again = sections.map(|sections| compressed_cart(&beam::compress(&sections)));
+    again.filter(|again| size(again) < size(&cart)).unwrap_or(cart)
+}
+
+/// Orders valid carts by size, to a fraction of a byte.
+pub fn size(cart: &[u8]) -> (usize, u32) {
+    (cart.len(), fractional_size(cart).to_bits())
 }
 
 fn origins(module: &Module<'_>, order: &[usize]) -> Result<Vec<u32>, Error> {

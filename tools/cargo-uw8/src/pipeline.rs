@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use uw8_cart::{Compression, Format, Packed, fractional_size};
+use uw8_cart::{Compression, Format, Packed, sections, size};
 use uw8_shrink::{Candidate, Limit, Options};
 
 use crate::target::Program;
@@ -13,8 +13,8 @@ use crate::verify::{Reference, Rejection};
 
 /// The effort with which an intro's builds are searched to find the most promising.
 const RANKING_EFFORT: u32 = 1;
-/// How often the watcher is asked while only the unsearched cart is awaited.
-const WATCH_INTERVAL: Duration = Duration::from_millis(200);
+/// How often the watcher is asked while a compression is awaited.
+const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
 /// How far a shrink has come.
 #[derive(Clone, Copy, Debug)]
@@ -45,11 +45,6 @@ pub struct Shrunk {
     pub stopped: bool,
 }
 
-/// Orders carts by size, to a fraction of a byte.
-pub fn size(cart: &[u8]) -> (usize, u32) {
-    (cart.len(), fractional_size(cart).to_bits())
-}
-
 /// Searches the program's most promising build, and returns the smallest cart that runs as that build does and
 /// keeps to the slowdown limit. It is never larger than the unsearched cart, or than one that was given.
 pub fn shrink(program: &Program, options: &Options, watch: Watch<'_>) -> Result<Shrunk> {
@@ -61,7 +56,10 @@ pub fn shrink(program: &Program, options: &Options, watch: Watch<'_>) -> Result<
     let build = most_promising(program, options, &mut watch)?;
     let module = &program.builds[build].module;
     let quick = quick_pack(module, options)?;
-    let thorough = options.compress.then(|| pack_in_background(module.clone()));
+    let thorough = options.compress.then(|| {
+        let module = module.clone();
+        in_background(move || uw8_cart::pack(&module, Compression::Best))
+    });
 
     let reference = Reference::run(module)?;
     let candidates = match reference.profile() {
@@ -71,10 +69,17 @@ pub fn shrink(program: &Program, options: &Options, watch: Watch<'_>) -> Result<
         None => Vec::new(),
     };
     let mut warnings = reference.warnings();
-    let found = first_verified(candidates, &reference, options, &mut warnings);
+    let mut found = first_verified(candidates, &reference, options, &mut warnings);
 
-    let bytes = found.as_ref().map_or(quick.cart.len(), |found| found.cart.len());
-    let thorough = thorough.and_then(|result| wait(&result, || watch(Progress { done: 1.0, bytes }))).transpose()?;
+    let progress = Progress { done: 1.0, bytes: found.as_ref().map_or(quick.cart.len(), |found| found.cart.len()) };
+    if let Some(found) = &mut found {
+        let cart = found.cart.clone();
+        let better = wait(&in_background(|| uw8_cart::recompress(cart)), || watch(progress));
+        if let Some(better) = better.filter(|better| sections(better).ok() == sections(&found.cart).ok()) {
+            found.cart = better;
+        }
+    }
+    let thorough = thorough.and_then(|result| wait(&result, || watch(progress))).transpose()?;
     let packed = thorough.into_iter().chain([quick]).min_by_key(|packed| size(&packed.cart)).expect("there is one");
     let unsearched = packed.cart.len();
     let given =
@@ -122,10 +127,10 @@ fn most_promising(program: &Program, options: &Options, watch: Watch<'_>) -> Res
     Ok((0..sizes.len()).filter(|&build| sizes[build].is_some()).min_by_key(|&build| sizes[build]).unwrap_or(0))
 }
 
-/// Starts upkr's slowest level, which takes most of a minute on the largest carts and cannot be stopped.
-fn pack_in_background(module: Vec<u8>) -> Receiver<Result<Packed, uw8_cart::Error>> {
+/// Starts a thorough compression, which takes many seconds on the largest carts and cannot be stopped.
+fn in_background<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> Receiver<T> {
     let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || sender.send(uw8_cart::pack(&module, Compression::Best)));
+    std::thread::spawn(move || sender.send(job()).is_ok());
     receiver
 }
 

@@ -8,10 +8,11 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use uw8_cart::size;
 use uw8_shrink::{Limit, Options};
 
 use crate::files;
-use crate::pipeline::{self, Shrunk, Watch, size};
+use crate::pipeline::{self, Shrunk, Watch};
 use crate::target::{Program, Target};
 use crate::verify::{Reference, Rejection};
 

@@ -1,5 +1,7 @@
 //! Which bits a parse is coded as, and what the adaptive model charges for them.
 
+pub mod beam;
+
 /// A size, in units of 1/[`BIT`] of a bit. Integers keep every machine's sums the same.
 pub type Cost = u32;
 /// The cost of one bit.
