@@ -146,3 +146,19 @@ fn a_missing_wasm_target_is_added_with_rustup() {
     build().succeeds().says("adding it");
     assert_eq!(sandbox.text("asked"), "target add wasm32-unknown-unknown\n");
 }
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_writes_the_best_cart_so_far() {
+    use std::io::Read;
+    use std::process::Stdio;
+
+    let sandbox = Sandbox::project();
+    // The compiler's warnings are printed once Ctrl-C is caught, so this one tells when to press it.
+    sandbox.replace("src/lib.rs", "fn upd", "fn unused() {}\nfn upd");
+    let mut build = sandbox.command("build --time 3600").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    build.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    Run::of(sandbox.program("sh").args(["-c", &format!("kill -INT {}", build.id())])).succeeds();
+    Run::from(build.wait_with_output().unwrap()).succeeds().says("the search was stopped");
+    sandbox.run("diff demo target/uw8/demo.uw8").succeeds();
+}

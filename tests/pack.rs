@@ -134,3 +134,17 @@ fn what_the_official_packer_refuses_is_packed() {
     sandbox.run("pack passive-data.wat out.uw8 --effort 1").succeeds().says("plain wasm (format 0)");
     sandbox.run("pack own-memory.wat out.uw8 --effort 1").succeeds().says("a memory of its own");
 }
+
+#[test]
+fn the_search_gives_the_same_smaller_cart_on_any_number_of_cores() {
+    let sandbox = Sandbox::with_carts(&["stripes.wat"]);
+    let carts = ["1", "3"].map(|cores| {
+        let mut command = sandbox.command("pack stripes.wat out.uw8 --effort 1 --seed 5");
+        Run::of(command.env("RAYON_NUM_THREADS", cores)).succeeds().without_warnings();
+        sandbox.read("out.uw8")
+    });
+    assert_eq!(carts[0], carts[1]);
+    let module = wat::parse_str(sandbox.text("stripes.wat")).unwrap();
+    assert!(carts[0].len() < uw8_cart::pack(&module, uw8_cart::Compression::Best).unwrap().cart.len());
+    sandbox.run("diff stripes.wat out.uw8").succeeds();
+}
