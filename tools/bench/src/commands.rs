@@ -1,8 +1,9 @@
 //! The time of each command as a whole process, on carts of each size.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -14,7 +15,7 @@ use crate::generated;
 const SIZES: [(&str, usize, usize); 5] =
     [("64 B", 0, 0), ("256 B", 7, 0), ("4 KB", 230, 0), ("100 KB code", 800, 0), ("100 KB cart", 150, 100_000)];
 /// What is timed, in a folder that holds the module as `in.wasm` and its unsearched cart as `in.uw8`.
-const ON_CARTS: [&str; 8] = [
+const ON_CARTS: [&str; 9] = [
     "pack in.wasm out.uw8",
     "pack in.wasm tidy.uw8 --effort 0",
     "unpack in.uw8 out.wasm",
@@ -23,6 +24,7 @@ const ON_CARTS: [&str; 8] = [
     "render in.uw8 --frames 0 --out frames",
     "render in.uw8 --seconds 2 --out clip.gif",
     "diff in.uw8 out.uw8",
+    "explain in.uw8 --html out.html",
 ];
 const ON_PEER: [&str; 2] = ["pack -l 9 in.wasm peer.uw8", "unpack in.uw8 peer.wasm"];
 /// A command is repeated for this long, and its shortest time counts.
@@ -63,6 +65,7 @@ pub fn run(args: &Args) -> Result<()> {
     for line in ON_CARTS {
         row(line, &|folder| shortest(&program, folder, line))?;
     }
+    row("run in.uw8, until the page has the cart", &|folder| time_run(&program, folder))?;
     if let Some(peer) = &args.uw8 {
         let peer = peer.canonicalize().unwrap_or_else(|_| peer.clone());
         for line in ON_PEER {
@@ -112,6 +115,19 @@ fn build_program() -> Result<PathBuf> {
     let bench = std::env::current_exe()?;
     let target = bench.ancestors().nth(2).context("the benchmark is not in a target folder")?;
     Ok(target.join("release").join("cargo-uw8").with_extension(std::env::consts::EXE_EXTENSION))
+}
+
+/// `run` prints its address, and a second line when the cart is ready.
+fn time_run(program: &Path, folder: &Path) -> Result<String> {
+    let started = Instant::now();
+    let mut command = Command::new(program);
+    let mut player = command.current_dir(folder).args(["run", "in.uw8", "--port=0"]).stdout(Stdio::piped()).spawn()?;
+    let ready = player.stdout.take().and_then(|output| BufReader::new(output).lines().nth(1));
+    let elapsed = started.elapsed();
+    player.kill()?;
+    player.wait()?;
+    ready.context("`run` ended early")??;
+    Ok(format!("{:.3}", elapsed.as_secs_f64()))
 }
 
 fn shortest(program: &Path, folder: &Path, line: &str) -> Result<String> {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use uw8_shrink::{Limit, Options};
+use uw8_shrink::{DEFAULT_EFFORT, Limit, Options};
 
 use crate::cli::Status;
 use crate::pipeline::{Progress, Shrunk};
@@ -24,7 +24,8 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Search")]
 pub struct SearchArgs {
-    /// Search this much, with the same result on any machine; 0 only tidies [default: 10]
+    /// The amount of search.
+    #[arg(help = format!("Search this much, with the same result on any machine; 0 only tidies [default: {DEFAULT_EFFORT}]"))]
     #[arg(long, value_name = "N", value_parser = |text: &str| valid_effort(text.parse()?))]
     pub effort: Option<u32>,
     /// Search this long instead; Ctrl-C ends the search with the best cart so far
