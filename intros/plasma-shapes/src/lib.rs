@@ -8,7 +8,7 @@ use microw8::*;
 intro!(upd);
 
 const MILLIS_PER_SCENE: i32 = 4096;
-const RING_SCALE: f32 = 0.125;
+const RING_SCALE: f32 = 0.0625;
 const CHECKER_SCALE: f32 = 7.5;
 const HALF_HEIGHT: f32 = 120.0;
 

@@ -10,7 +10,7 @@ intro!(state: [Water; 2] = [Water([0; CELLS]); 2], upd);
 /// A cell of water covers two pixels each way.
 const ROW: i32 = WIDTH / 2;
 const CELLS: usize = 1 << 15;
-const DROP: i32 = 2048;
+const DROP: i32 = 1024;
 /// Waves lose one part in this many each frame.
 const DAMPING: i32 = 24;
 
@@ -44,8 +44,10 @@ fn upd(buffers: &mut [Water; 2]) {
     }
     if frame() & 7 == 0 {
         let cell = random();
+        // A drop is a bump of 1, 2, 1 each way. A sharper one would leave grain behind its ring.
         for n in 0..9 {
-            current.set(cell + n / 3 * ROW + n % 3, DROP);
+            let (row, column) = (n / 3, n % 3);
+            current.set(cell + row * ROW + column, DROP << (row % 2 + column % 2));
         }
     }
     draw_pixels(|x, y| {

@@ -30,15 +30,16 @@ fn distance(mut p: Vec3) -> f32 {
 
 /// Marches one ray. The more steps it takes, the darker the sand.
 fn shade(x: f32, y: f32) -> i32 {
-    // The camera turns as it rises, from the foot of the pillars to the dome.
-    let camera = 0.75 - swell() * 0.25;
+    // The camera pans across the pillars, and drifts as it does.
+    let pan = 1.0 - swell() * 0.5;
+    let height = 0.375 + pan / 8.0;
     let mut z = 0.0;
     let mut light = STEPS - 1;
     loop {
         // The view is tilted by 45 degrees, and bending v with depth turns the fractal's arcs into pillars.
-        let u = (x - y) / 240.0 - camera;
+        let u = (x - y) / 240.0 - pan;
         let v = (x + y) / 240.0 - z * 0.5;
-        let d = distance(vec3(z * u, z * v - camera, z + 1.0));
+        let d = distance(vec3(z * u, z * v - height, z + 1.0));
         z += d * STEP_FACTOR;
         light -= 1;
         if d < HIT || light == 0 {
