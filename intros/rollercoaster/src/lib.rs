@@ -36,7 +36,7 @@ const FAR: i32 = 384;
 
 /// Two rails, the sleepers, the pillars and the train. Each is drawn as one small ball for every step of the track.
 const PARTS: usize = 5;
-const RAMPS: [u8; PARTS] = [ramp::RED as u8, ramp::RED as u8, ramp::GREY as u8, ramp::GREY as u8, ramp::SAND as u8];
+const RAMPS: [u8; PARTS] = [ramp::RED as u8, ramp::RED as u8, ramp::SAND as u8, ramp::GREY as u8, ramp::BLUE as u8];
 
 struct Scene {
     track: [Pose; STEPS],
