@@ -75,6 +75,16 @@ fn an_uncompressed_instruction_costs_its_length_and_a_repeated_one_next_to_nothi
 }
 
 #[test]
+fn a_cart_that_carries_its_own_types_is_told_so() {
+    let sandbox = Sandbox::empty();
+    let wasm = wat::parse_str(r#"(func $wide (param i64)) (func (export "upd") (call $wide (i64.const 1)))"#).unwrap();
+    sandbox.write("cart.uw8", uw8_cart::pack(&wasm, uw8_cart::Compression::None).unwrap().cart);
+    let accident = &sandbox.run("explain cart.uw8 --json").succeeds().json()["accidents"][0];
+    assert_eq!(accident["what"], "types or imports that the base module lacks");
+    assert_eq!(accident["cost"], 13.0);
+}
+
+#[test]
 fn wat_has_its_lines_too() {
     let sandbox = Sandbox::empty();
     let lines = [
@@ -122,7 +132,7 @@ fn accidents_are_named_on_their_lines_and_their_cures_work() {
     assert_eq!(found, expected);
     assert!(accidents[0]["cost"].as_f64().unwrap() > 200.0);
 
-    let text = sandbox.run("explain --html report.html").succeeds().says("0.123046875 is 0.04% off").stdout;
+    let text = sandbox.run("explain --html report.html").succeeds().says("0.123046875 is within 0.04%").stdout;
     assert!(!text.contains('\x1b'));
     let html = sandbox.text("report.html");
     assert!(html.contains("// &lt;script&gt;&amp;") && !html.contains("<script"));

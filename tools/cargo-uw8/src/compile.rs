@@ -16,6 +16,9 @@ use crate::{files, layout, terminal, workspace};
 
 const WASM32: &str = "wasm32-unknown-unknown";
 
+/// Keeps code that has lost its line from seeming to belong to the line before. It changes the line table only.
+const MARK_UNKNOWN_LINES: &str = "-Cllvm-args=-use-unknown-locations=Enable";
+
 /// One way to compile.
 #[derive(Clone, Copy, Debug)]
 pub struct Setting {
@@ -82,7 +85,7 @@ pub fn build(intro: &Intro, setting: &Setting) -> Result<Build> {
     let folder = intro.output.join("build").join(setting.name);
     // The linker puts statics after this much stack, which is where user memory starts. `layout` moves the stack.
     let stack = format!("-Clink-arg=-zstack-size={}", memory::USER.start);
-    let flags = [&[stack.as_str(), "-Clink-arg=--export=__data_end"], setting.flags].concat();
+    let flags = [&[stack.as_str(), "-Clink-arg=--export=__data_end", MARK_UNKNOWN_LINES], setting.flags].concat();
     let opt_level = format!("opt-level='{}'", setting.opt_level);
     let output = workspace::cargo()
         .current_dir(&intro.folder)

@@ -9,7 +9,7 @@ use serde::Serialize;
 use wasmparser::Operator::{self, *};
 
 use super::code::{Body, Code};
-use super::report::Instruction;
+use super::report::{Instruction, Part};
 use super::sources::{Place, Sources};
 
 /// An accident that costs less is not worth a word.
@@ -62,6 +62,7 @@ enum Kind {
     /// By the constant's bits.
     LongMantissa(u32),
     Double,
+    OwnTypes,
 }
 
 type Mark = Option<(Kind, Option<Place>)>;
@@ -88,10 +89,14 @@ impl Kind {
             ),
             Self::LongMantissa(bits) => {
                 let (long, short) = (f32::from_bits(bits), f32::from_bits(bits.wrapping_add(0x8000) & !0xffff));
-                let off = ((short - long) / long).abs() * 100.0;
-                let cure = format!("{short:?} is {off:.2}% off, and two of its four bytes are zero");
+                let off = (((short - long) / long).abs() * 1e4).ceil() / 100.0;
+                let cure = format!("{short:?} is within {off:.2}%, and has at most two bytes that are not zero");
                 (format!("a constant with a long mantissa, {long:?}"), cure)
             }
+            Self::OwnTypes => plain(
+                "types or imports that the base module lacks",
+                "pass at most seven numbers to a function, `f32` before `i32`; import only the console's memory and listed calls",
+            ),
             Self::Double => plain("an eight-byte `f64` constant", "compute in `f32`"),
         }
     }
@@ -102,6 +107,7 @@ impl Kind {
 pub fn find<'a>(
     compiled: &Code<'_>,
     sources: &Sources,
+    parts: &[Part],
     instructions: impl Iterator<Item = (&'a Operator<'a>, &'a Instruction)>,
 ) -> Vec<Accident> {
     let mut marks = vec![None; compiled.operators.len()];
@@ -128,6 +134,8 @@ pub fn find<'a>(
         let (what, cure) = kind.describe();
         Accident { what, cure, cost, place }
     };
+    let is_inheritable = |part: &&Part| ["type section", "import section"].contains(&part.name.as_str());
+    costs.insert((Kind::OwnTypes, None), parts.iter().filter(is_inheritable).map(|part| part.cost).sum());
     let mut accidents: Vec<_> = costs.into_iter().filter(|(_, cost)| *cost >= WORTH_TELLING).map(describe).collect();
     accidents.sort_by(|a, b| b.cost.total_cmp(&a.cost));
     accidents
@@ -159,7 +167,6 @@ fn mark_routines(code: &Code<'_>, sources: &Sources, marks: &mut [Mark]) {
 /// Marks each branch that has a trap on one side, with its comparison and the way to the trap.
 fn mark_checks(code: &Code<'_>, sources: &Sources, marks: &mut [Mark]) {
     let operators = &code.operators;
-    let ends = block_ends(operators);
     // The trap that straight code from `start` runs into.
     let trap_from = |start: usize, body: &Body| {
         let branches = |operator: &Operator<'_>| {
@@ -184,32 +191,20 @@ fn mark_checks(code: &Code<'_>, sources: &Sources, marks: &mut [Mark]) {
                 continue;
             }
             let block = taken.filter(|&block| !matches!(operators[block], Loop { .. }));
-            let Some(trap) = block.and_then(|block| trap_from(ends[block], body)).or_else(|| trap_from(at + 1, body))
+            let Some(trap) =
+                block.and_then(|block| trap_from(code.ends[&block], body)).or_else(|| trap_from(at + 1, body))
             else {
                 continue;
             };
             let test = at.saturating_sub(2).max(body.operators.start)..at + 1;
             let is_bounds = operators[test.clone()].iter().any(|it| matches!(it, I32LtU | I32LeU | I32GtU | I32GeU));
             let kind = if is_bounds { Kind::BoundsCheck } else { Kind::OtherCheck };
-            for part in test.chain(trap).chain(block).chain(block.map(|block| ends[block])) {
+            for part in test.chain(trap).chain(block).chain(block.map(|block| code.ends[&block])) {
                 marks[part].get_or_insert((kind, sources.places[at]));
             }
         }
     }
     code.spread(marks, |body| matches!(operators[body.operators.clone()], [.., Unreachable, End]));
-}
-
-/// For each operator that opens a block, the position of its `end`.
-fn block_ends(operators: &[Operator<'_>]) -> Vec<usize> {
-    let (mut ends, mut open) = (vec![0; operators.len()], Vec::new());
-    for (at, operator) in operators.iter().enumerate() {
-        match operator {
-            Block { .. } | Loop { .. } | If { .. } => open.push(at),
-            End => open.pop().into_iter().for_each(|start| ends[start] = at),
-            _ => {}
-        }
-    }
-    ends
 }
 
 /// Marks the selects that LLVM puts after a conversion to a type narrower than `i32`.

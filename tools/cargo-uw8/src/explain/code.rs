@@ -26,8 +26,10 @@ pub struct Code<'a> {
     pub operators: Vec<Operator<'a>>,
     /// The bytes of each operator.
     pub spans: Vec<Range<usize>>,
-    /// For each operator, the one that takes its result.
+    /// For each operator, the one that takes its result; for a `local.set`, the next that reads the local.
     pub consumers: Vec<Option<usize>>,
+    /// For each operator that opens a block, its `end`.
+    pub ends: HashMap<usize, usize>,
     /// The functions.
     pub bodies: Vec<Body>,
     /// Where the contents of the code section start.
@@ -90,11 +92,21 @@ impl<'a> Code<'a> {
         let header = start..reader.original_position();
         // The operator that pushed each value on the stack.
         let mut stack: Vec<usize> = Vec::new();
+        let (mut blocks, mut unread) = (Vec::new(), HashMap::<u32, Vec<usize>>::new());
         while !reader.eof() {
             let (at, (operator, offset)) = (self.operators.len(), reader.read_with_offset()?);
             let (pops, _) = operator.operator_arity(&validator.visitor(offset)).unwrap_or_default();
             for producer in stack.drain(stack.len().saturating_sub(pops as usize)..) {
                 self.consumers[producer] = Some(at);
+            }
+            match operator {
+                Operator::LocalSet { local_index } => unread.entry(local_index).or_default().push(at),
+                Operator::LocalGet { local_index } => {
+                    unread.remove(&local_index).into_iter().flatten().for_each(|set| self.consumers[set] = Some(at));
+                }
+                Operator::End => self.ends.extend(blocks.pop().map(|block| (block, at))),
+                _ if opens_block(&operator) => blocks.push(at),
+                _ => {}
             }
             validator.op(offset, &operator)?;
             stack.resize(validator.operand_stack_height() as usize, at);
@@ -150,4 +162,9 @@ pub fn called(operator: &Operator<'_>) -> Option<u32> {
         Operator::Call { function_index } | Operator::ReturnCall { function_index } => Some(function_index),
         _ => None,
     }
+}
+
+/// Whether an `end` belongs to this operator.
+pub fn opens_block(operator: &Operator<'_>) -> bool {
+    matches!(operator, Operator::Block { .. } | Operator::Loop { .. } | Operator::If { .. })
 }

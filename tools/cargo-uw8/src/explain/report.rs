@@ -9,7 +9,7 @@ use uw8_cart::{Format, Spent, fractional_size};
 use wasmparser::{BinaryReader, Operator};
 
 use super::accidents::{self, Accident};
-use super::code::{Code, called};
+use super::code::{Code, called, opens_block};
 use super::sources::{Place, Sources, fill_gaps};
 use crate::target::{Build, Target};
 
@@ -132,7 +132,7 @@ impl Report {
         let listing = Listing { code: &code, module: &module, spent: &spent[code_start..], origins: &origins };
         let functions = listing.functions(&sources)?;
         let instructions = || functions.iter().flat_map(|function| &function.instructions);
-        let accidents = accidents::find(&compiled, &sources, code.operators.iter().zip(instructions()));
+        let accidents = accidents::find(&compiled, &sources, &parts, code.operators.iter().zip(instructions()));
         let file = |(path, lines): (std::path::PathBuf, Vec<String>)| File {
             path: path.display().to_string(),
             lines: lines.into_iter().map(|text| Line { text, cost: 0.0 }).collect(),
@@ -263,8 +263,7 @@ impl Listing<'_> {
                 let (operator, span, origin) = (&self.code.operators[at], &self.code.spans[at], self.origins[at]);
                 let closes = matches!(operator, Operator::End | Operator::Else);
                 let own_depth = depth.saturating_sub(closes.into());
-                let opens = matches!(operator, Operator::Block { .. } | Operator::Loop { .. } | Operator::If { .. });
-                depth = own_depth + usize::from(opens || *operator == Operator::Else);
+                depth = own_depth + usize::from(opens_block(operator) || *operator == Operator::Else);
                 Instruction {
                     text: self.text(operator, printed.get(&span.start).unwrap_or(&"")),
                     depth: own_depth,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian};
 use anyhow::Result;
 use serde::Serialize;
-use wasmparser::Operator::{F32Const, F64Const, I32Const, I64Const, LocalGet};
+use wasmparser::Operator::{F32Const, F64Const, I32Const, I64Const, LocalGet, Loop};
 use wast::Wat;
 use wast::core::{Func, FuncKind, Module, ModuleField, ModuleKind};
 use wast::parser::ParseBuffer;
@@ -85,17 +85,21 @@ impl Sources {
     fn trace(&mut self, code: &Code<'_>, root: &Path) {
         // Damaged debug information costs the lines that it hides, and nothing else.
         self.locate(code, root).ok();
-        // LLVM gives a constant or a local no line, so it seems to belong to whatever came before it.
-        for (at, operator) in code.operators.iter().enumerate() {
-            if let I32Const { .. } | I64Const { .. } | F32Const { .. } | F64Const { .. } | LocalGet { .. } = operator
-                && let Some(consumer) = code.consumers[at]
-            {
-                self.places[at] = self.places[consumer].or(self.places[at]);
-                self.inlined[at] = self.inlined[consumer].clone();
+        // LLVM gives no line to a constant, a local or a `loop`, and drops that of whatever it hoists from a loop.
+        for (at, operator) in code.operators.iter().enumerate().rev() {
+            let is_operand = matches!(
+                operator,
+                I32Const { .. } | I64Const { .. } | F32Const { .. } | F64Const { .. } | LocalGet { .. }
+            );
+            let user = if let Loop { .. } = operator { Some(code.ends[&at] - 1) } else { code.consumers[at] };
+            if let Some(user) = user.filter(|_| is_operand || self.places[at].is_none()) {
+                self.places[at] = self.places[user].or(self.places[at]);
+                if is_operand {
+                    self.inlined[at] = self.inlined[user].clone();
+                }
             }
         }
         for body in &code.bodies {
-            // Operands stand before their operator, so code with no line of its own goes with what follows it.
             fill_gaps(self.places[body.operators.clone()].iter_mut().rev());
             fill_gaps(&mut self.places[body.operators.clone()]);
         }
