@@ -164,6 +164,13 @@ fn a_save_cancels_the_search_and_new_modules_and_settings_are_noticed() {
 }
 
 #[test]
+fn a_broken_cart_is_refused() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("cut.uw8", [2, 77]);
+    sandbox.run("run cut.uw8 --port 0").exits(2).says("cannot load cut.uw8");
+}
+
+#[test]
 fn without_the_official_player_it_says_where_to_get_it() {
     let sandbox = Sandbox::with_carts(&["stripes.wat"]);
     let run = Run::of(sandbox.command("run stripes.wat --uw8").env("PATH", sandbox.path("")));

@@ -124,11 +124,11 @@ function step(frames) {
   seek(Math.floor(clock.frames) + frames);
 }
 
-/** @type {Record<string, {key: string, act: (event: MouseEvent | KeyboardEvent) => void}>} By button. */
+/** @type {Record<string, {key: string, repeats?: true, act: (event: MouseEvent | KeyboardEvent) => void}>} By button. */
 const CONTROLS = {
   restart: { key: 'KeyR', act: () => seek(0) },
-  back: { key: 'Comma', act: ({ shiftKey }) => step(shiftKey ? -FRAME_RATE : -1) },
-  forward: { key: 'Period', act: ({ shiftKey }) => step(shiftKey ? FRAME_RATE : 1) },
+  back: { key: 'Comma', repeats: true, act: ({ shiftKey }) => step(shiftKey ? -FRAME_RATE : -1) },
+  forward: { key: 'Period', repeats: true, act: ({ shiftKey }) => step(shiftKey ? FRAME_RATE : 1) },
   pause: { key: 'Space', act: () => pause(!clock.isPaused) },
   sound: {
     key: 'KeyM',
@@ -149,8 +149,8 @@ window.onkeydown = window.onkeyup = (event) => {
   if (isPress && (event.ctrlKey || event.metaKey || event.altKey)) return;
   const control = Object.values(CONTROLS).find(({ key }) => key === event.code);
   if (takeKey(event) || control) event.preventDefault();
-  if (isPress) control?.act(event);
-  if (isPress && event.code === 'KeyF') toggleFullScreen();
+  if (isPress && (!event.repeat || control?.repeats)) control?.act(event);
+  if (isPress && !event.repeat && event.code === 'KeyF') toggleFullScreen();
 };
 
 requestAnimationFrame(function animate() {

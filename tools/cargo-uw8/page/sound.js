@@ -4,8 +4,8 @@ import { Socket } from './socket.js';
 
 export const FRAME_RATE = 60;
 const SAMPLE_RATE = 44100;
-/** The frames that are queued ahead. The sound registers lag by as many, which keeps notes evenly spaced. */
-const LEAD = 6;
+/** The fewest and the most frames that are queued ahead. */
+const [MIN_LEAD, MAX_LEAD] = [6, 20];
 /** The frames by which the sound may stray from the clock before it jumps there. */
 const DRIFT = 15;
 
@@ -13,10 +13,12 @@ export class Sound {
   /** @type {AudioContext | undefined} */
   #context;
   #socket;
+  /** The frames that are queued ahead. The sound registers lag by as many, which keeps notes evenly spaced. */
+  #lead = MIN_LEAD;
   /** The frame to ask for next. */
   #next = 0;
   /** The time at which the queue runs out, in frames of the audio clock. */
-  #end = 0;
+  #end = -Infinity;
   /** @type {{frame: number, registers: number[]}[]} */
   #history = [];
 
@@ -36,7 +38,7 @@ export class Sound {
   toggle() {
     void this.#context?.close();
     this.#context = this.isOn ? undefined : new AudioContext({ sampleRate: SAMPLE_RATE });
-    this.#end = 0;
+    [this.#end, this.#lead] = [-Infinity, MIN_LEAD];
   }
 
   /**
@@ -45,7 +47,7 @@ export class Sound {
    * @param {number[]} registers
    */
   hear(frame, registers) {
-    const recent = this.#history.filter((old) => old.frame < frame && old.frame > frame - LEAD - DRIFT);
+    const recent = this.#history.filter((old) => old.frame < frame && old.frame > frame - MAX_LEAD - DRIFT);
     this.#history = [...recent, { frame, registers }];
   }
 
@@ -57,8 +59,8 @@ export class Sound {
     if (this.#context?.state !== 'running' || !this.#socket.isOpen) return;
     let ahead = Math.max(0, this.#end - this.#context.currentTime * FRAME_RATE) + this.#socket.pending;
     if (Math.abs(this.#next - ahead - frame) > DRIFT) this.#next = frame + Math.round(ahead);
-    for (; ahead < LEAD; ahead++) {
-      const heard = this.#history.findLast((old) => old.frame <= this.#next - LEAD) ?? this.#history.at(0);
+    for (; ahead < this.#lead; ahead++) {
+      const heard = this.#history.findLast((old) => old.frame <= this.#next - this.#lead) ?? this.#history.at(0);
       this.#socket.ask({ frame: this.#next++, registers: heard?.registers });
     }
   }
@@ -79,7 +81,11 @@ export class Sound {
     source.connect(this.#context.destination);
     // A frame is a whole number of samples, so buffers that start on whole frames join without a click.
     const now = this.#context.currentTime * FRAME_RATE;
-    if (this.#end <= now) this.#end = Math.ceil(now) + 1;
+    if (this.#end <= now) {
+      // A short gap is no pause: the computer is too busy for so short a queue.
+      if (now - this.#end < MIN_LEAD) this.#lead = Math.min(MAX_LEAD, this.#lead + 2);
+      this.#end = Math.ceil(now) + 2;
+    }
     source.start(this.#end++ / FRAME_RATE);
   }
 }

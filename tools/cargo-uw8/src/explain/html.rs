@@ -90,7 +90,7 @@ impl Fragment<'_> {
                 let (id, gauge) = (anchor(place), gauge(line.cost, heat(line)));
                 write!(f, r#"<details id="{id}"><summary class="row" {gauge}{text}"#)?;
                 if let Some(accident) = self.0.accidents.iter().find(|accident| accident.place == Some(place)) {
-                    write!(f, r##"<a class="flag" href="#savings" title="{}">saving</a>"##, escape(&accident.what))?;
+                    write!(f, r##"<a class="flag" href="#savings" title="{}">cure</a>"##, escape(&accident.what))?;
                 }
                 f.write_str("</summary>")?;
                 for own in instructions {

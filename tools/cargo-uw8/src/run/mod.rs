@@ -18,9 +18,10 @@ use std::thread;
 use anyhow::Result;
 
 use crate::cli::Status;
+use crate::files::has_extension;
 use crate::media::player::Equipment;
 use crate::search::SearchArgs;
-use crate::target::Target;
+use crate::target::{Source, Target};
 use crate::terminal;
 
 /// Play a target in the browser, and again on every save, beside the cost of each line
@@ -53,6 +54,10 @@ pub struct Args {
 /// Runs `run`.
 pub fn run(args: &Args) -> Result<Status> {
     let target = Target::find(&args.target)?;
+    // Broken source is mended with the page open. A broken cart is bad input.
+    if !is_source(&target) {
+        target.quick_program()?;
+    }
     args.font.as_deref().map(crate::media::font::read).transpose()?;
     let shared = Arc::new(state::Shared::new(&target.name));
     let rebuilder = rebuild::Rebuilder {
@@ -78,4 +83,12 @@ pub fn run(args: &Args) -> Result<Status> {
         });
     }
     server::serve(&listener, &shared)
+}
+
+fn is_source(target: &Target) -> bool {
+    match &target.source {
+        Source::Intro(_) => true,
+        Source::File(path) => has_extension(path, "wat") || has_extension(path, "cwa"),
+        Source::Link(_) => false,
+    }
 }
