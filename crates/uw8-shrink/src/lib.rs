@@ -7,6 +7,8 @@ mod module;
 mod moves;
 mod patch;
 mod search;
+#[cfg(test)]
+mod tests;
 mod tidy;
 
 use std::ops::ControlFlow;

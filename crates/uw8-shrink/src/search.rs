@@ -37,6 +37,12 @@ const CAUTION: f32 = 0.92;
 
 type Watch<'a> = &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>;
 
+/// The programs that a search starts from.
+#[cfg(test)]
+pub fn starts_of(program: Program, options: &Options) -> Vec<Program> {
+    starts::starts(program, [f32::MAX; 3], options, &mut Toolbox::new(options.seed, |_| true))
+}
+
 pub fn search(mut program: Program, options: &Options, watch: Watch<'_>) -> Vec<Candidate> {
     let begun = Instant::now();
     let mut tools = Toolbox::new(options.seed, |group| options.without != Some(group));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::analysis::{Number, View};
 use crate::dice::Dice;
 use crate::ir::num::{self, *};
-use crate::ir::{Code, Func, Label, Op, Var, seq};
+use crate::ir::{Code, Func, Label, Op, Ty, Var, seq};
 
 /// If the assignment at `at` adds a constant to its own local: the local and the constant. It is four instructions.
 pub fn step(view: &View<'_>, at: usize) -> Option<(Var, i32)> {
@@ -142,7 +142,7 @@ pub fn derive(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
             offset,
         ))
     };
-    let carried = view.func.vars().filter(|&var| view.live(at + 1) >> var & 1 == 1).map(usize::from);
+    let carried = view.func.vars().filter(|&var| view.func.ty(var) == Ty::I32 && view.live(at + 1) >> var & 1 == 1).map(usize::from);
     let counters: Vec<_> = carried.filter(|&var| head[var] != before[var]).filter_map(follows).collect();
     let first = |var: usize| values.constant(view, before[var])?.as_int();
     let pairs = counters.iter().flat_map(|&a| counters.iter().map(move |&b| (a, b)));
@@ -161,7 +161,7 @@ pub fn derive(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
         if let (Some(start), Some(kept_start)) = (first(base), first(kept)) {
             seq![scaled(factor), Op::Int(start.wrapping_sub(kept_start.wrapping_mul(factor))), Op::Num(ADD)]
         } else {
-            let origin = patch.new_var(view.func.ty(var))?;
+            let origin = patch.new_var(Ty::I32)?;
             let start = first(kept).map_or(read, Op::Int);
             patch.insert(at, seq![Op::Get(var), start, Op::Int(factor), Op::Num(MUL), Op::Num(SUB), Op::Set(origin)]);
             seq![scaled(factor), Op::Get(origin), Op::Num(ADD)]
@@ -204,12 +204,13 @@ pub fn remap(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
     if web.reaches_entry() && offset != 0 {
         patch.insert(1, seq![Op::Int(shrunk(offset.wrapping_neg())?), Op::Set(var)]);
     }
-    let in_step =
-        |read: usize| members.iter().any(|&member| step(view, member).is_some() && view.tree(member).contains(&read));
+    // A step whose read belongs to another web is an assignment like any other.
+    let own_step = |member: usize| step(view, member).filter(|_| web.covers(view.start(member)));
+    let in_step = |read: usize| members.iter().any(|&at| own_step(at).is_some() && view.tree(at).contains(&read));
     for &member in &members {
         let instr = view.instr(member).with(view.op(member));
         let result = view.ty(member).map(|_| to_old()).unwrap_or_default();
-        match (view.op(member - 1), instr.op, step(view, member)) {
+        match (view.op(member - 1), instr.op, own_step(member)) {
             (_, Op::Get(_), _) if in_step(member) => &mut patch,
             (_, Op::Get(_), _) => patch.set(member, seq![instr, result]),
             (.., Some((_, by))) => {
