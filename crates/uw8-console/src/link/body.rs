@@ -198,14 +198,15 @@ impl<'l, 'a> Body<'l, 'a> {
                 self.emit().global_get(global).i64_const(1).i64_add().global_set(global);
             }
         }
-        if runs && block.cost > 0 {
-            self.emit().local_get(fuel).i64_const(block.cost.cast_signed()).i64_sub().local_set(fuel);
-        }
+        // Checking before paying lets the compiler merge the payments of a loop into one.
         if block.entry == Entry::Repeating {
             // The tank is left negative to tell the host why it trapped.
             let tank = self.linker.fuel;
             self.emit().local_get(fuel).i64_const(0).i64_lt_s();
             self.rarely().i64_const(-1).global_set(tank).unreachable().end();
+        }
+        if runs && block.cost > 0 {
+            self.emit().local_get(fuel).i64_const(block.cost.cast_signed()).i64_sub().local_set(fuel);
         }
     }
 
