@@ -6,6 +6,8 @@ mod exact;
 mod generated;
 mod native;
 mod render;
+mod sets;
+mod size;
 
 use anyhow::Result;
 use clap::Parser;
@@ -16,6 +18,7 @@ enum Command {
     Commands(commands::Args),
     Exact(exact::Args),
     Render(render::Args),
+    Size(size::Args),
 }
 
 fn main() -> Result<()> {
@@ -23,5 +26,6 @@ fn main() -> Result<()> {
         Command::Commands(args) => commands::run(&args),
         Command::Exact(args) => exact::run(&args),
         Command::Render(args) => render::run(&args),
+        Command::Size(args) => size::run(&args),
     }
 }

@@ -16,6 +16,9 @@ const RANKING_EFFORT: u32 = 1;
 /// How often the watcher is asked while a compression is awaited.
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
+/// Marks the warning that the search made a cart that differs from its input.
+pub const BUG: &str = "This is a bug in cargo-uw8";
+
 /// How far a shrink has come.
 #[derive(Clone, Copy, Debug)]
 pub struct Progress {
@@ -162,7 +165,7 @@ fn first_verified(
     });
     warnings.extend(bug.map(|(bytes, how)| {
         format!(
-            "the search made a {bytes}-byte cart that differs from the original ({how}). This is a bug in cargo-uw8; \
+            "the search made a {bytes}-byte cart that differs from the original ({how}). {BUG}; \
              please report it with the input. The last form that agrees is used instead"
         )
     }));
