@@ -8,6 +8,7 @@ mod native;
 mod render;
 mod sets;
 mod size;
+mod table;
 
 use anyhow::Result;
 use clap::Parser;
@@ -19,6 +20,7 @@ enum Command {
     Exact(exact::Args),
     Render(render::Args),
     Size(size::Args),
+    Table(table::Args),
 }
 
 fn main() -> Result<()> {
@@ -27,5 +29,6 @@ fn main() -> Result<()> {
         Command::Exact(args) => exact::run(&args),
         Command::Render(args) => render::run(&args),
         Command::Size(args) => size::run(&args),
+        Command::Table(args) => table::run(&args),
     }
 }
