@@ -17,7 +17,7 @@ fn plain(fields: &str) -> Vec<u8> {
 fn section_ids(cart: &[u8]) -> Vec<u8> {
     let sections = sections(cart).unwrap();
     let mut reader = wasmparser::BinaryReader::new(&sections, 0);
-    std::iter::from_fn(|| reader.read_u8().ok().inspect(|_| drop(reader.read_reader().unwrap()))).collect()
+    std::iter::from_fn(|| reader.read_u8().ok().inspect(|_| _ = reader.read_reader().unwrap())).collect()
 }
 
 /// The name of each operator, without its indices.

@@ -142,7 +142,11 @@ pub fn derive(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
             offset,
         ))
     };
-    let carried = view.func.vars().filter(|&var| view.func.ty(var) == Ty::I32 && view.live(at + 1) >> var & 1 == 1).map(usize::from);
+    let carried = view
+        .func
+        .vars()
+        .filter(|&var| view.func.ty(var) == Ty::I32 && view.live(at + 1) >> var & 1 == 1)
+        .map(usize::from);
     let counters: Vec<_> = carried.filter(|&var| head[var] != before[var]).filter_map(follows).collect();
     let first = |var: usize| values.constant(view, before[var])?.as_int();
     let pairs = counters.iter().flat_map(|&a| counters.iter().map(move |&b| (a, b)));

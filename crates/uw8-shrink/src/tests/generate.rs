@@ -6,18 +6,32 @@ use std::fmt::Write;
 use crate::dice::Dice;
 
 const INTS: [i32; 20] = [0, 0, 1, 1, 2, 3, 4, 7, 8, 15, 16, 31, 120, 255, 256, 320, -1, -40, i32::MIN, i32::MAX];
-const FLOATS: [&str; 18] =
-    ["0", "-0", "1", "1", "-1", "2", "4", "0.5", "0.75", "-0.25", "3", "0.2", "160", "1e30", "1e-40", "inf", "nan", "16777216"];
+const FLOATS: [&str; 18] = [
+    "0", "-0", "1", "1", "-1", "2", "4", "0.5", "0.75", "-0.25", "3", "0.2", "160", "1e30", "1e-40", "inf", "nan",
+    "16777216",
+];
 /// Few addresses, so that accesses meet: user memory, the clock, the screen and statics.
 const ADDRESSES: [u32; 12] = [0, 4, 8, 64, 120, 121, 124, 0x14000, 0x14000, 0x14004, 0x14008, 0x14010];
 /// Name, parameters and result of the helpers. Each may call those before it.
-const HELPERS: [(&str, &[&str], &str); 4] =
-    [("$h0", &["i32", "f32"], "f32"), ("$h1", &["i32", "i32"], "i32"), ("$h2", &["f32", "i64", "i32"], ""), ("$h3", &[], "")];
+const HELPERS: [(&str, &[&str], &str); 4] = [
+    ("$h0", &["i32", "f32"], "f32"),
+    ("$h1", &["i32", "i32"], "i32"),
+    ("$h2", &["f32", "i64", "i32"], ""),
+    ("$h3", &[], ""),
+];
 
 pub fn program(seed: u64) -> String {
     let mut dice = Dice::new(seed);
     let helpers = dice.one_of(&[0, 0, 1, 2, 4]);
-    let mut writer = Generator { wild: dice.one_of(&[0, 0, 3, 15]), dice, labels: Vec::new(), counters: 0, helpers: 0, result: "", seen: Vec::new() };
+    let mut writer = Generator {
+        wild: dice.one_of(&[0, 0, 3, 15]),
+        dice,
+        labels: Vec::new(),
+        counters: 0,
+        helpers: 0,
+        result: "",
+        seen: Vec::new(),
+    };
     let mut text = String::from(
         r#"(global $sp (mut i32) (i32.const 0x15000)) (global $i32 (mut i32) (i32.const 5)) (global $f32 (mut f32) (f32.const 0.5))
            (data (i32.const 0x14000) "\00\00\80\3f\07\00\00\00\00\00\00\00\09") (data (i32.const 6) "\01\00\02")"#,
@@ -30,7 +44,9 @@ pub fn program(seed: u64) -> String {
     match writer.dice.below(8) {
         0 => text + &writer.function(r#"(export "snd")"#, &["i32"], "f32"),
         1 => text + &writer.function(r#"(export "start")"#, &[], ""),
-        2 if helpers > 1 => text + r#"(table funcref (elem $h1)) (func (export "start") (call $printInt (call_indirect (param i32 i32) (result i32) (i32.const 1) (i32.const 2) (i32.const 0))))"#,
+        2 if helpers > 1 => {
+            text + r#"(table funcref (elem $h1)) (func (export "start") (call $printInt (call_indirect (param i32 i32) (result i32) (i32.const 1) (i32.const 2) (i32.const 0))))"#
+        }
         _ => text,
     }
 }
@@ -57,7 +73,8 @@ impl Generator {
         text += "(local $c0 i32) (local $c1 i32) (local $c2 i32) (local $c3 i32) (local $frame i32)";
         for (index, &ty) in params.iter().enumerate() {
             let wrap = if ty == "i64" { "i32.wrap_i64" } else { "" };
-            write!(text, "local.get {index} {wrap} local.set ${}_{} ", if ty == "i64" { "i32" } else { ty }, index % 3).unwrap();
+            write!(text, "local.get {index} {wrap} local.set ${}_{} ", if ty == "i64" { "i32" } else { ty }, index % 3)
+                .unwrap();
         }
         let body = self.statements(3, 4);
         if self.dice.chance(20) {
@@ -89,7 +106,11 @@ impl Generator {
     }
 
     fn constant(&mut self, ty: &str) -> String {
-        if ty == "i32" { format!("(i32.const {})", self.dice.one_of(&INTS)) } else { format!("(f32.const {})", self.dice.one_of(&FLOATS)) }
+        if ty == "i32" {
+            format!("(i32.const {})", self.dice.one_of(&INTS))
+        } else {
+            format!("(f32.const {})", self.dice.one_of(&FLOATS))
+        }
     }
 
     /// The offset and address of an access.
@@ -99,7 +120,9 @@ impl Generator {
             _ if self.dice.chance(self.wild) => format!("offset={address} {}", self.value("i32", 1)),
             0 => format!("offset={address} (i32.and {} (i32.const 7))", self.value("i32", 1)),
             1 if self.counters > 0 => format!("(i32.add (i32.const {}) (local.get $c0))", address + 120),
-            2 if self.counters > 1 => "offset=120 (i32.add (local.get $c1) (i32.mul (local.get $c0) (i32.const 320)))".into(),
+            2 if self.counters > 1 => {
+                "offset=120 (i32.add (local.get $c1) (i32.mul (local.get $c0) (i32.const 320)))".into()
+            }
             3 => format!("offset={address} (i32.const 0)"),
             _ => format!("(i32.const {address})"),
         }
@@ -107,11 +130,20 @@ impl Generator {
 
     fn condition(&mut self, depth: usize) -> String {
         let ty = self.dice.one_of(&["i32", "f32"]);
-        let tests: &[_] = if ty == "i32" { &["eq", "ne", "lt_s", "lt_u", "gt_s", "gt_u", "le_s", "le_u", "ge_s", "ge_u"] } else { &["eq", "ne", "lt", "gt", "le", "ge"] };
+        let tests: &[_] = if ty == "i32" {
+            &["eq", "ne", "lt_s", "lt_u", "gt_s", "gt_u", "le_s", "le_u", "ge_s", "ge_u"]
+        } else {
+            &["eq", "ne", "lt", "gt", "le", "ge"]
+        };
         match self.dice.below(10) {
             0 => self.value("i32", depth),
             1 => format!("(i32.eqz {})", self.condition(depth)),
-            2 if depth > 0 => format!("(i32.{} {} {})", self.dice.one_of(&["and", "or"]), self.condition(depth - 1), self.condition(depth - 1)),
+            2 if depth > 0 => format!(
+                "(i32.{} {} {})",
+                self.dice.one_of(&["and", "or"]),
+                self.condition(depth - 1),
+                self.condition(depth - 1)
+            ),
             _ => format!("({ty}.{} {} {})", self.dice.one_of(tests), self.value(ty, depth), self.operand(ty, depth)),
         }
     }
@@ -126,12 +158,20 @@ impl Generator {
         let text = match (self.dice.below(20), repeat) {
             (0..=2, Some(repeat)) => return repeat,
             (3 | 4, _) => format!("(local.tee {} {})", self.local(ty), self.value(ty, depth)),
-            (5, _) => format!("(select {} {} {})", self.value(ty, depth), self.operand(ty, depth), self.condition(depth)),
-            (6, _) => format!("(if (result {ty}) {} (then {}) (else {}))", self.condition(depth), self.value(ty, depth), self.value(ty, depth)),
+            (5, _) => {
+                format!("(select {} {} {})", self.value(ty, depth), self.operand(ty, depth), self.condition(depth))
+            }
+            (6, _) => format!(
+                "(if (result {ty}) {} (then {}) (else {}))",
+                self.condition(depth),
+                self.value(ty, depth),
+                self.value(ty, depth)
+            ),
             (7, _) if self.dice.coin() => {
                 let label = format!("$l{}", self.labels.len());
                 self.labels.push((label.clone(), ty));
-                let text = format!("(block {label} (result {ty}) {} {})", self.value(ty, depth), self.statements(depth, 2));
+                let text =
+                    format!("(block {label} (result {ty}) {} {})", self.value(ty, depth), self.statements(depth, 2));
                 self.labels.pop();
                 return text;
             }
@@ -158,16 +198,25 @@ impl Generator {
                 format!("(i32.{name}_f32_{} {})", self.dice.one_of(&["s", "s", "u"]), self.value("f32", depth + 1))
             }
             3 | 4 => {
-                let divisor = if self.dice.chance(self.wild) { self.value("i32", depth) } else { format!("(i32.const {})", self.dice.one_of(&[2, 3, 4, 8, 320, -4])) };
+                let divisor = if self.dice.chance(self.wild) {
+                    self.value("i32", depth)
+                } else {
+                    format!("(i32.const {})", self.dice.one_of(&[2, 3, 4, 8, 320, -4]))
+                };
                 format!("(i32.{} {a} {divisor})", self.dice.one_of(&["div_s", "div_u", "rem_s", "rem_u"]))
             }
             5 => match self.dice.below(4) {
                 0 => format!("(i32.{} {a})", self.dice.one_of(&["extend8_s", "extend16_s", "popcnt"])),
                 1 => format!("(call $getPixel {a} {})", self.leaf("i32")),
-                _ => format!("(i32.sub {a} (i32.mul (i32.div_{} {a} (i32.const 3)) (i32.const 3)))", self.dice.one_of(&["s", "u"])),
+                _ => format!(
+                    "(i32.sub {a} (i32.mul (i32.div_{} {a} (i32.const 3)) (i32.const 3)))",
+                    self.dice.one_of(&["s", "u"])
+                ),
             },
             _ => {
-                let name = self.dice.one_of(&["add", "add", "add", "sub", "sub", "mul", "mul", "and", "and", "or", "xor", "shl", "shr_s", "shr_u"]);
+                let name = self.dice.one_of(&[
+                    "add", "add", "add", "sub", "sub", "mul", "mul", "and", "and", "or", "xor", "shl", "shr_s", "shr_u",
+                ]);
                 format!("(i32.{name} {a} {})", self.operand("i32", depth))
             }
         }
@@ -176,20 +225,30 @@ impl Generator {
     fn float(&mut self, depth: usize) -> String {
         let (a, b) = (self.value("f32", depth), self.operand("f32", depth));
         match self.dice.below(14) {
-            0..=2 => format!("(f32.convert_i32_{} {})", self.dice.one_of(&["s", "s", "u"]), self.value("i32", depth + 1)),
-            3 | 4 => format!("(f32.{} {a})", self.dice.one_of(&["neg", "neg", "abs", "floor", "ceil", "trunc", "nearest", "sqrt"])),
+            0..=2 => {
+                format!("(f32.convert_i32_{} {})", self.dice.one_of(&["s", "s", "u"]), self.value("i32", depth + 1))
+            }
+            3 | 4 => format!(
+                "(f32.{} {a})",
+                self.dice.one_of(&["neg", "neg", "abs", "floor", "ceil", "trunc", "nearest", "sqrt"])
+            ),
             5 => format!("(call ${} {a})", self.dice.one_of(&["sin", "cos", "exp"])),
             6 => match self.dice.below(4) {
                 0 => format!("(f32.sub {a} (f32.floor {a}))"),
                 1 => format!("(select {a} {b} (f32.{} {a} {b}))", self.dice.one_of(&["lt", "gt", "le"])),
                 _ => format!("(call ${} {a} {b})", self.dice.one_of(&["fmod", "fmod", "pow", "atan2"])),
             },
-            _ => format!("(f32.{} {a} {b})", self.dice.one_of(&["add", "add", "sub", "sub", "mul", "mul", "mul", "div", "div", "min", "max"])),
+            _ => format!(
+                "(f32.{} {a} {b})",
+                self.dice.one_of(&["add", "add", "sub", "sub", "mul", "mul", "mul", "div", "div", "min", "max"])
+            ),
         }
     }
 
     fn call(&mut self, helper: usize, depth: usize) -> String {
-        let argument = |&ty: &&'static str| if ty == "i64" { format!("(i64.extend_i32_s {})", self.leaf("i32")) } else { self.operand(ty, depth) };
+        let argument = |&ty: &&'static str| {
+            if ty == "i64" { format!("(i64.extend_i32_s {})", self.leaf("i32")) } else { self.operand(ty, depth) }
+        };
         format!("(call {} {})", HELPERS[helper].0, HELPERS[helper].1.iter().map(argument).collect::<String>())
     }
 
@@ -198,16 +257,39 @@ impl Generator {
         match self.dice.below(9) {
             0 | 1 => format!("(call $printInt {})", self.value("i32", depth)),
             2 => format!("(call $setPixel {} {} {})", self.leaf("i32"), self.leaf("i32"), self.value("i32", depth)),
-            3 if self.counters > 0 => format!("(call $setPixel (i32.rem_u (local.get $c0) (i32.const 320)) (i32.div_u (local.get $c0) (i32.const 320)) {})", self.value("i32", depth)),
-            4 => format!("(call $circle {} (f32.const 1) {} {})", self.value("f32", depth), self.leaf("f32"), self.leaf("i32")),
+            3 if self.counters > 0 => format!(
+                "(call $setPixel (i32.rem_u (local.get $c0) (i32.const 320)) (i32.div_u (local.get $c0) (i32.const 320)) {})",
+                self.value("i32", depth)
+            ),
+            4 => format!(
+                "(call $circle {} (f32.const 1) {} {})",
+                self.value("f32", depth),
+                self.leaf("f32"),
+                self.leaf("i32")
+            ),
             5 => {
                 // The bits of a NaN are not specified, so none is stored.
                 let local = self.local("f32");
-                let value = format!("(local.tee {local} {}) (f32.const 9) (f32.eq (local.get {local}) (local.get {local}))", self.value("f32", depth));
+                let value = format!(
+                    "(local.tee {local} {}) (f32.const 9) (f32.eq (local.get {local}) (local.get {local}))",
+                    self.value("f32", depth)
+                );
                 format!("(f32.store {} (select {value}))", self.address())
             }
-            6 => format!("(call $line {} {} {} {} {})", self.value("f32", depth), self.leaf("f32"), self.leaf("f32"), self.leaf("f32"), self.leaf("i32")),
-            _ => format!("(i32.store{} {} {})", self.dice.one_of(&["", "8", "8", "16"]), self.address(), self.value("i32", depth)),
+            6 => format!(
+                "(call $line {} {} {} {} {})",
+                self.value("f32", depth),
+                self.leaf("f32"),
+                self.leaf("f32"),
+                self.leaf("f32"),
+                self.leaf("i32")
+            ),
+            _ => format!(
+                "(i32.store{} {} {})",
+                self.dice.one_of(&["", "8", "8", "16"]),
+                self.address(),
+                self.value("i32", depth)
+            ),
         }
     }
 
@@ -218,7 +300,8 @@ impl Generator {
     fn jump(&mut self, conditional: bool) -> String {
         let Some((label, ty)) = self.dice.pick(self.labels.clone()).filter(|_| self.dice.chance(90)) else {
             let value = if self.result.is_empty() { String::new() } else { self.leaf(self.result) };
-            let way_out = if self.dice.chance(self.wild) { "(unreachable)".into() } else { format!("(return {value})") };
+            let way_out =
+                if self.dice.chance(self.wild) { "(unreachable)".into() } else { format!("(return {value})") };
             return format!("(if {} (then {way_out}))", self.condition(1));
         };
         match (ty, conditional) {
@@ -262,7 +345,10 @@ impl Generator {
             }
             5 if self.dice.chance(30) => {
                 let (index, first) = (self.leaf("i32"), self.observe(1));
-                format!("(block $t0 (block $t1 (block $t2 (br_table $t1 $t2 $t0 $t1 {index})) {first}) {})", self.observe(1))
+                format!(
+                    "(block $t0 (block $t1 (block $t2 (br_table $t1 $t2 $t0 $t1 {index})) {first}) {})",
+                    self.observe(1)
+                )
             }
             _ => {
                 let (condition, (label, yes)) = (self.condition(inner), self.inside(inner));
@@ -274,12 +360,20 @@ impl Generator {
 
     fn counted_loop(&mut self, depth: usize) -> String {
         let counter = format!("$c{}", self.counters);
-        let (start, step, rounds) = (self.dice.one_of(&[0, 0, 0, 1, 8, -3]), self.dice.one_of(&[1, 1, 1, 2, -1]), self.dice.one_of(&[2, 3, 4, 6]));
+        let (start, step, rounds) = (
+            self.dice.one_of(&[0, 0, 0, 1, 8, -3]),
+            self.dice.one_of(&[1, 1, 1, 2, -1]),
+            self.dice.one_of(&[2, 3, 4, 6]),
+        );
         let end = start + step * rounds;
         self.counters += 1;
         let label = format!("$l{}", self.labels.len());
         self.labels.push((label.clone(), ""));
-        let mut body = if self.counters < 3 && self.dice.chance(30) { self.counted_loop(depth) } else { self.statements(depth, 3) };
+        let mut body = if self.counters < 3 && self.dice.chance(30) {
+            self.counted_loop(depth)
+        } else {
+            self.statements(depth, 3)
+        };
         self.labels.pop();
         self.counters -= 1;
         if self.dice.chance(30) {

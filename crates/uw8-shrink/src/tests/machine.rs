@@ -4,7 +4,10 @@ use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::FxBuildHasher;
 use uw8_cart::api::{self, Param, Place, memory};
-use wasmi::{Caller, Config, Engine, Error, Extern, ExternType, Func, Global, Instance, Memory, MemoryType, Module, Mutability, Store, TrapCode, Val};
+use wasmi::{
+    Caller, Config, Engine, Error, Extern, ExternType, Func, Global, Instance, Memory, MemoryType, Module, Mutability,
+    Store, TrapCode, Val,
+};
 
 const TIMES: [i32; 5] = [0, 16, 1250, 77_777, -2_000_000_000];
 const SAMPLES: [i32; 4] = [0, 1, 44_101, -7];
@@ -35,7 +38,8 @@ fn bits(value: f32) -> u32 {
 fn call(function: &api::Function, memory: &mut [u8], platform: &mut Platform, arguments: &[Val]) -> Result<Val, Error> {
     let float = |index: usize| f64::from(arguments[index].f32().expect("a float").to_float());
     let int = |index: usize| arguments[index].i32().expect("an integer");
-    let pixel = || ((0..320).contains(&int(0)) && (0..240).contains(&int(1))).then(|| (120 + int(0) + int(1) * 320) as usize);
+    let pixel =
+        || ((0..320).contains(&int(0)) && (0..240).contains(&int(1))).then(|| (120 + int(0) + int(1) * 320) as usize);
     let argument = |(param, value): (&Param, &Val)| match *param {
         Param::Float => bits(value.f32().expect("a float").to_float()),
         Param::Int(width) => (value.i32().expect("an integer") as u32) << (32 - width),
@@ -118,7 +122,9 @@ pub fn run(wasm: &[u8], fuel: u64) -> Option<Outcome> {
                 if !sound {
                     instance.get_typed_func::<(), ()>(&store, "upd")?.call(&mut store, ())?;
                     let seen = [memory::SOUND_REGISTERS, memory::SCREEN, memory::PALETTE];
-                    outcome.steps.push(Some(hash(seen.map(|range| &memory.data(&store)[range.start as usize..range.end as usize]))));
+                    outcome.steps.push(Some(hash(
+                        seen.map(|range| &memory.data(&store)[range.start as usize..range.end as usize]),
+                    )));
                 } else if let Ok(snd) = instance.get_typed_func::<i32, f32>(&store, "snd") {
                     outcome.steps.push(Some(bits(snd.call(&mut store, sample)?).into()));
                 }

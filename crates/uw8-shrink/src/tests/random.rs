@@ -59,7 +59,8 @@ fn random_move(program: &Program, dice: &mut Dice) -> Option<(&'static str, Prog
     let analyses = Analyses::new(program, func);
     let view = View::new(program, func, &analyses);
     let (each, first) = (&MOVES[dice.below(MOVES.len())], dice.below(view.len()));
-    let result = (0..view.len() - 1).find_map(|offset| (each.apply)(&view, 1 + (first + offset) % (view.len() - 1), dice))?;
+    let result =
+        (0..view.len() - 1).find_map(|offset| (each.apply)(&view, 1 + (first + offset) % (view.len() - 1), dice))?;
     let mut next = program.clone();
     next.set_func(id, if each.kind == Kind::Cosmetic { result } else { tidy(program, result).func });
     Some((each.name, next))
@@ -77,8 +78,10 @@ fn every_move_keeps_what_random_programs_do() {
 #[test]
 #[ignore = "runs for as long as it is told"]
 fn fuzz() {
-    let setting = |name: &str, default: u64| std::env::var(name).map_or(default, |value| value.parse().expect("a number"));
-    let (first, deadline) = (setting("FUZZ_SEED", 1000), Instant::now() + Duration::from_secs(setting("FUZZ_SECONDS", 60)));
+    let setting =
+        |name: &str, default: u64| std::env::var(name).map_or(default, |value| value.parse().expect("a number"));
+    let (first, deadline) =
+        (setting("FUZZ_SEED", 1000), Instant::now() + Duration::from_secs(setting("FUZZ_SECONDS", 60)));
     let (mut tally, mut failed, mut seed) = (Tally::new(), Vec::new(), first);
     while (seed == first || Instant::now() < deadline) && failed.len() < 8 {
         if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| walk(seed, &mut tally))).is_err() {
