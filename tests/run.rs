@@ -164,6 +164,17 @@ fn a_save_cancels_the_search_and_new_modules_and_settings_are_noticed() {
 }
 
 #[test]
+fn the_report_on_a_large_cart_stays_small() {
+    let sandbox = Sandbox::empty();
+    let lines: String = (0..5000).map(|line| format!("(drop (f32.const {line}.1))\n")).collect();
+    sandbox.write("a.wat", format!(r#"(func (export "upd") {lines})"#));
+    let server = Server::start(&sandbox, "a.wat --effort 0");
+    let mut status = server.socket("/status");
+    let report = std::iter::repeat_with(|| status.reply().1).find(|report| !report.is_empty()).unwrap();
+    assert!(report.len() < 400_000 && String::from_utf8(report).unwrap().contains("the dearest 1000 lines"));
+}
+
+#[test]
 fn a_broken_cart_is_refused() {
     let sandbox = Sandbox::empty();
     sandbox.write("cut.uw8", [2, 77]);

@@ -10,8 +10,12 @@ use super::sources::Place;
 
 /// The styles of a report, which the player page shares.
 pub const STYLE: &str = include_str!("../../page/report.css");
-/// With more instructions than this, the functions start folded.
-const UNFOLDED: usize = 2000;
+/// With more instructions than this a report is large: its functions start folded, and its lines do not unfold.
+const LARGE: usize = 2000;
+/// The most lines of a file that the player page shows.
+const LIVE_LINES: usize = 1000;
+/// The most accidents that it shows.
+const LIVE_ACCIDENTS: usize = 50;
 
 /// A report as a whole file, which loads nothing.
 pub fn document(report: &Report) -> String {
@@ -31,12 +35,25 @@ pub fn document(report: &Report) -> String {
 </body>
 </html>
 "#,
-        Fragment(report)
+        Fragment::new(report, Use::File)
     )
 }
 
 /// Displays the contents of an element of the class `report`.
-pub struct Fragment<'a>(pub &'a Report);
+pub struct Fragment<'a> {
+    report: &'a Report,
+    is_large: bool,
+    purpose: Use,
+}
+
+/// What a report is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    /// To be read at leisure, so complete.
+    File,
+    /// To be replaced on every save without holding up the picture, so of a bounded size.
+    Live,
+}
 
 /// The attribute that colours a row, and the cell with its cost.
 fn gauge(cost: f64, heat: f64) -> String {
@@ -70,17 +87,31 @@ fn instruction(f: &mut Formatter<'_>, instruction: &Instruction, depth: usize) -
     f.write_str("</span>")
 }
 
-impl Fragment<'_> {
+impl<'a> Fragment<'a> {
+    /// Prepares to display a report.
+    pub fn new(report: &'a Report, purpose: Use) -> Self {
+        Self { report, is_large: report.instructions().count() > LARGE, purpose }
+    }
+
     fn source(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut by_place: HashMap<_, Vec<_>> = HashMap::new();
-        self.0.instructions().for_each(|it| by_place.entry(it.place).or_default().push(it));
-        let heat = self.0.line_heat();
-        for (file, source) in self.0.files.iter().enumerate() {
+        self.report.instructions().for_each(|it| by_place.entry(it.place).or_default().push(it));
+        let heat = self.report.line_heat();
+        let flags: HashMap<_, _> = self.report.accidents.iter().rev().map(|it| (it.place, it)).collect();
+        for (file, source) in self.report.files.iter().enumerate() {
             let cost: f64 = source.lines.iter().map(|line| line.cost).sum();
             let path = escape(&source.path);
             writeln!(f, r#"<section class="source"><h2>{path} <small>{cost:.2} bytes"#)?;
-            writeln!(f, "· click a line for its instructions</small></h2>")?;
-            for (line, number) in source.lines.iter().zip(1..) {
+            let mut lines: Vec<_> = source.lines.iter().zip(1..).collect();
+            if self.purpose == Use::Live && lines.len() > LIVE_LINES {
+                lines.sort_by(|(a, _), (b, _)| b.cost.total_cmp(&a.cost));
+                lines.truncate(LIVE_LINES);
+                lines.sort_by_key(|&(_, number)| number);
+                write!(f, "· the dearest {LIVE_LINES} lines")?;
+            }
+            let hint = if self.is_large { "" } else { " · click a line for its instructions" };
+            writeln!(f, "{hint}</small></h2>")?;
+            for (line, number) in lines {
                 let place = Place { file, line: number };
                 let text = format!(r#"<span class="number">{number}</span><code>{}</code>"#, escape(&line.text));
                 let Some(instructions) = by_place.get(&Some(place)) else {
@@ -89,11 +120,11 @@ impl Fragment<'_> {
                 };
                 let (id, gauge) = (anchor(place), gauge(line.cost, heat(line)));
                 write!(f, r#"<details id="{id}"><summary class="row" {gauge}{text}"#)?;
-                if let Some(accident) = self.0.accidents.iter().find(|accident| accident.place == Some(place)) {
+                if let Some(accident) = flags.get(&Some(place)) {
                     write!(f, r##"<a class="flag" href="#savings" title="{}">cure</a>"##, escape(&accident.what))?;
                 }
                 f.write_str("</summary>")?;
-                for own in instructions {
+                for own in instructions.iter().filter(|_| !self.is_large) {
                     instruction(f, own, 0)?;
                     f.write_str("</div>")?;
                 }
@@ -101,23 +132,24 @@ impl Fragment<'_> {
             }
             writeln!(f, "</section>")?;
         }
-        if self.0.files.is_empty() {
+        if self.report.files.is_empty() {
             return Ok(());
         }
-        let rest = self.0.beside_lines();
+        let rest = self.report.beside_lines();
         writeln!(f, r#"<p class="aside">{rest:.2} bytes are on no line: headers, data and the container.</p>"#)
     }
 
     fn accidents(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        if self.0.accidents.is_empty() {
+        if self.report.accidents.is_empty() {
             return Ok(());
         }
         writeln!(f, r#"<section class="accidents" id="savings"><h2>Easy savings</h2>"#)?;
-        for accident in &self.0.accidents {
+        let most = if self.purpose == Use::Live { LIVE_ACCIDENTS } else { usize::MAX };
+        for accident in self.report.accidents.iter().take(most) {
             let gauge = gauge(accident.cost, (accident.cost / 16.0).min(1.0));
             write!(f, r#"<div class="row" {gauge}<p>{}"#, prose(&accident.what))?;
             if let Some(place) = accident.place {
-                write!(f, r##" at <a href="#{}">{}</a>"##, anchor(place), escape(&self.0.show(place)))?;
+                write!(f, r##" at <a href="#{}">{}</a>"##, anchor(place), escape(&self.report.show(place)))?;
             }
             writeln!(f, "<br><small>{}</small></p></div>", prose(&accident.cure))?;
         }
@@ -125,9 +157,9 @@ impl Fragment<'_> {
     }
 
     fn parts(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "<section><h2>Sections <small>{} bytes</small></h2>", self.0.bytes)?;
-        for part in &self.0.parts {
-            let gauge = gauge(part.cost, part.cost / self.0.bytes as f64);
+        writeln!(f, "<section><h2>Sections <small>{} bytes</small></h2>", self.report.bytes)?;
+        for part in &self.report.parts {
+            let gauge = gauge(part.cost, part.cost / self.report.bytes as f64);
             let unpacked = part.unpacked.map(|bytes| format!("{bytes} unpacked")).unwrap_or_default();
             writeln!(f, r#"<div class="row" {gauge}<p>{}</p><small>{unpacked}</small></div>"#, part.name)?;
         }
@@ -135,9 +167,15 @@ impl Fragment<'_> {
     }
 
     fn listing(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let open = if self.0.instructions().count() <= UNFOLDED { " open" } else { "" };
+        let open = if self.is_large { "" } else { " open" };
         writeln!(f, r#"<section class="listing"><h2>Instructions <small>faint bytes are copied</small></h2>"#)?;
-        for function in &self.0.functions {
+        if self.is_large && self.purpose == Use::Live {
+            return writeln!(
+                f,
+                r#"<p class="row">Too many to show here; <code>cargo uw8 explain</code> lists them.</p></section>"#
+            );
+        }
+        for function in &self.report.functions {
             let (name, cost) = (escape(&function.name), function.cost);
             writeln!(f, "<details{open}><summary>{name} <small>{cost:.2} bytes</small></summary>")?;
             writeln!(
@@ -148,7 +186,7 @@ impl Fragment<'_> {
             for own in &function.instructions {
                 instruction(f, own, own.depth)?;
                 if let Some(place) = own.place {
-                    let (id, title, line) = (anchor(place), self.0.show(place), place.line);
+                    let (id, title, line) = (anchor(place), self.report.show(place), place.line);
                     write!(f, r##"<a class="number" href="#{id}" title="{}">{line}</a>"##, escape(&title))?;
                 }
                 writeln!(f, "</div>")?;

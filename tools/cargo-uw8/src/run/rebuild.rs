@@ -113,7 +113,7 @@ impl Rebuilder {
     }
 
     fn publish(&self, save: u64, report: &Report, cart: &[u8], phase: Phase) {
-        let (html, link) = (html::Fragment(report).to_string(), link::to_player(cart));
+        let (html, link) = (html::Fragment::new(report, html::Use::Live).to_string(), link::to_player(cart));
         let is_latest = self.shared.update(save, |state| {
             (state.cart, state.bytes, state.link) = (Some(cart.into()), Some(cart.len()), Some(link));
             (state.report, state.phase) = (html.into(), phase);
