@@ -4,6 +4,7 @@ mod cases;
 mod generate;
 mod machine;
 mod random;
+mod whole;
 
 use crate::analysis::annotate;
 use crate::ir::{Program, Writer, read};
