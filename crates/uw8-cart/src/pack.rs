@@ -8,9 +8,9 @@ use crate::{Error, Format, base, fractional_size, load, sections};
 /// The bytes of code and data up to which two orders of the functions are compressed. Past it that takes seconds.
 const BOTH_ORDERS_UP_TO: usize = 2048;
 
-/// The bytes of code and data up to which upkr's level 9 is run beside the beam. It takes up to 2 ms a byte, and only
-/// in a small cart can chance make it the better of the two.
-const LEVEL_9_UP_TO: usize = 12_000;
+/// The bytes of code and data up to which upkr's level 9 is run beside the beam. It takes up to 2 ms a byte. Past this
+/// size the beam wins, unless the data hardly compresses: then the two are level to about a byte in 10,000.
+const LEVEL_9_UP_TO: usize = 24_000;
 
 /// How hard to compress.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -22,7 +22,7 @@ const WIDTHS: [usize; 4] = [24, 48, 48, 96];
 /// Arrivals kept that could repeat the same offset. More would crowd out the others with near copies.
 const PER_OFFSET: u8 = 2;
 /// The most pairs of an arrival and a match that a pass prices. It bounds the time on data with many short matches.
-const PRICINGS: usize = 60_000_000;
+const PRICINGS: usize = 30_000_000;
 /// How much dearer than the cheapest an arrival may be.
 const MARGIN: Price = 2 * BYTE as Price;
 /// How much cheaper a match is assumed to be at most for another arrival than for the cheapest.

@@ -5,7 +5,9 @@ pub const LONG: u32 = 256;
 /// Earlier occurrences of a pair of bytes that are compared.
 const DEPTH: usize = 4096;
 /// Offsets that are tried for each length. A farther one may have cheaper bits, or be repeated next.
-const PER_LENGTH: usize = 8;
+const PER_LENGTH: usize = 32;
+/// Offsets that are tried for a single byte.
+const SINGLES: usize = 8;
 /// How much shorter than a nearer match a match may be.
 const SHORTER: u32 = 3;
 /// How many bytes are left off the longest match so far, in case the next token does better with them.
@@ -37,7 +39,7 @@ impl<'a> Finder<'a> {
 
     /// Offsets with lengths: all of them [`LONG`], or none.
     pub fn matches(&self, at: usize) -> Vec<(u32, u32)> {
-        let mut found: Vec<_> = offsets(&self.same_byte, at).take(PER_LENGTH).map(|offset| (offset, 1)).collect();
+        let mut found: Vec<_> = offsets(&self.same_byte, at).take(SINGLES).map(|offset| (offset, 1)).collect();
         let mut counts = [0; LONG as usize];
         let (mut longest, mut wanted) = (1, 2);
         for offset in offsets(&self.same_pair, at).take(DEPTH) {
