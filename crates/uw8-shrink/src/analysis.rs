@@ -3,11 +3,13 @@
 mod annotate;
 mod demand;
 mod effects;
+mod fact;
 mod facts;
 mod floats;
 mod ints;
 mod liveness;
 mod shape;
+mod summarize;
 mod values;
 
 use std::cell::OnceCell;
@@ -15,11 +17,13 @@ use std::ops::{Deref, Range};
 
 pub use annotate::annotate;
 pub use effects::{Access, Effects, outer_effects};
+pub use fact::Fact;
 pub use facts::Facts;
 pub use floats::Floats;
 pub use ints::Ints;
 pub use liveness::Web;
 pub use shape::{Shape, last_value};
+pub use summarize::summarize;
 pub use values::{Number, Values};
 
 use crate::ir::{Func, Op, Program, VarSet};
@@ -145,6 +149,20 @@ impl<'a> View<'a> {
             Op::Num(opcode) => is_test(opcode),
             Op::Tee(_) => self.is_boolean(self.operands::<1>(root)[0]),
             _ => false,
+        }
+    }
+
+    /// Whether two operands within one expression have the same value, by their form alone.
+    pub fn are_twins(&self, first: usize, second: usize) -> bool {
+        match (self.op(first), self.op(second)) {
+            (Op::Get(a) | Op::Tee(a), Op::Get(b)) => {
+                a == b && self.ops(first + 1..second).all(|op| op.assigns() != Some(a))
+            }
+            _ => {
+                self.same_code(self.tree(first), self.tree(second))
+                    && self.ops(self.start(first)..second + 1).all(|op| op.assigns().is_none() && !op.is_control())
+                    && self.effects(self.start(first)..second + 1).writes.is_empty()
+            }
         }
     }
 }

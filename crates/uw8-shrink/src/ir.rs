@@ -11,6 +11,7 @@ mod lower;
 pub mod num;
 mod read;
 mod slots;
+mod stacking;
 mod write;
 
 use std::sync::Arc;
@@ -63,6 +64,14 @@ pub struct Global {
     pub mutable: bool,
     /// A constant.
     pub init: Op,
+    /// All that it ever holds.
+    pub values: crate::analysis::Fact,
+}
+
+impl Global {
+    pub fn new(init: Op) -> Self {
+        Self { mutable: true, init, values: crate::analysis::Fact::any(init.const_ty()) }
+    }
 }
 
 /// Bytes that are put in memory before the cart runs.
@@ -107,6 +116,26 @@ impl Program {
         self.func_order.iter().map(|&id| (id, self.func(id)))
     }
 
+    /// Makes every call count as able to do anything, until the program is annotated again.
+    pub fn forget_effects(&mut self) {
+        self.funcs.iter_mut().for_each(|func| Arc::make_mut(func).effects = crate::analysis::Effects::anything());
+    }
+
+    /// The functions that are written, each after those that it calls, as far as cycles allow.
+    pub fn callees_first(&self) -> Vec<u32> {
+        let (mut order, mut visited) = (Vec::new(), vec![false; self.funcs.len()]);
+        let mut pending: Vec<_> = self.func_order.iter().map(|&id| (id, false)).collect();
+        while let Some((id, callees_done)) = pending.pop() {
+            if callees_done {
+                order.push(id);
+            } else if !std::mem::replace(&mut visited[id as usize], true) {
+                pending.push((id, true));
+                pending.extend(self.func(id).callees().map(|callee| (callee, false)));
+            }
+        }
+        order
+    }
+
     pub fn export(&self, entry: Entry) -> Option<u32> {
         self.exports.iter().find(|export| export.0 == entry).map(|export| export.1)
     }
@@ -141,7 +170,7 @@ impl Program {
     }
 
     /// How many values `op` takes, and what it leaves. A construct leaves its value at its `End`, which this omits.
-    #[inline]
+    #[inline(always)]
     pub fn arity(&self, func: &Func, op: Op) -> (usize, Option<Ty>) {
         match op {
             Op::Int(_) | Op::Float(_) | Op::Long(_) | Op::Double(_) => (0, op.const_ty()),

@@ -5,14 +5,18 @@ mod data;
 mod globals;
 mod inline;
 mod prune;
+mod relocate;
 mod reshape;
+mod setup;
 
 pub use cells::promote_cells;
-pub use data::{trim_data, use_start_section};
+pub use data::trim_data;
 pub use globals::localize_globals;
 pub use inline::{Inlining, inline};
 pub use prune::{prune, reachable};
+pub use relocate::relocate;
 pub use reshape::{permute_params, trim_signatures};
+pub use setup::{trim_setup, use_start_section};
 
 use crate::analysis::{Analyses, View};
 use crate::dice::Dice;

@@ -16,6 +16,7 @@ mod scale;
 mod select;
 mod share;
 mod simplify;
+mod stack;
 mod store;
 mod sum;
 
@@ -53,13 +54,20 @@ impl Group {
 pub enum Kind {
     /// Nothing: only spellings or slots changed.
     Cosmetic,
+    /// [`crate::tidy::tidy_lightly`], as it leaves nothing dead.
+    Light,
     /// [`tidy`].
     Plain,
     /// [`polish`] too, since the gain only shows after further moves.
     Deep,
+    /// As a deep move, but it stands in the way of others, so it waits until the structure has settled.
+    Late,
 }
 
 pub struct Move {
+    /// Tells it from the other moves.
+    pub id: u16,
+    #[cfg(test)]
     pub name: &'static str,
     pub group: Group,
     pub kind: Kind,
@@ -72,7 +80,12 @@ pub struct Move {
 
 macro_rules! moves {
     ($($group:ident $kind:ident $weight:literal $shortens:literal $module:ident::$name:ident,)*) => {
+        {
+        #[allow(non_camel_case_types)]
+        enum Id { $($name),* }
         &[$(Move {
+            id: Id::$name as u16,
+            #[cfg(test)]
             name: stringify!($name),
             group: Group::$group,
             kind: Kind::$kind,
@@ -80,36 +93,39 @@ macro_rules! moves {
             shortens: $shortens,
             apply: $module::$name,
         }),*]
+        }
     };
 }
 
 pub const MOVES: &[Move] = moves![
     Locals Cosmetic 12 false number::reslot,
     Locals Cosmetic 3 false number::rebase,
-    Locals Cosmetic 3 false number::recount,
-    Locals Plain 30 false number::swap_web,
+    Locals Cosmetic 2 false number::recount,
+    Locals Light 30 false number::swap_web,
     Locals Plain 6 true number::coalesce,
     Spelling Cosmetic 20 false respell::respell,
-    Spelling Plain 60 false reorder::commute,
-    Spelling Plain 30 true sum::rearrange,
+    Spelling Light 60 false reorder::commute,
+    Spelling Light 30 true sum::rearrange,
     Spelling Plain 20 false rewrite::int_identity,
-    Spelling Plain 30 true rewrite::float_identity,
-    Spelling Plain 30 true scale::rescale,
-    Spelling Plain 30 true store::split_address,
-    Sharing Plain 30 true reorder::sink,
-    Sharing Plain 30 true reorder::carry,
-    Sharing Plain 3 false reorder::uncarry,
-    Sharing Plain 50 false reorder::shift,
-    Sharing Plain 10 true share::recompute,
+    Spelling Light 30 true rewrite::float_identity,
+    Spelling Light 20 true scale::rescale,
+    Spelling Light 30 true store::split_address,
+    Sharing Plain 60 true reorder::sink,
+    Sharing Plain 60 true reorder::carry,
+    Sharing Plain 4 false reorder::uncarry,
+    Sharing Light 70 false reorder::shift,
+    Sharing Plain 16 true share::recompute,
     Sharing Plain 8 true share::read_held,
-    Sharing Plain 6 false share::reuse,
+    Sharing Plain 8 false share::reuse,
     Sharing Plain 1 false share::hoist,
+    Sharing Late 6 false stack::stack_web,
+    Sharing Late 40 false stack::thread,
     Control Plain 10 true branch::retarget,
     Control Deep 10 true branch::branch_to_if,
     Control Plain 10 false branch::if_to_branch,
     Control Deep 10 true branch::make_else,
     Control Deep 10 true branch::absorb,
-    Control Plain 20 true branch::move_bracket,
+    Control Light 20 true branch::move_bracket,
     Control Plain 20 true branch::swap_arms,
     Control Plain 20 true select::if_to_select,
     Control Plain 10 false select::select_to_if,
@@ -120,22 +136,22 @@ pub const MOVES: &[Move] = moves![
     Control Plain 10 false merge::split_condition,
     Control Plain 10 true merge::de_morgan,
     Control Deep 10 true count::test_at_bottom,
-    Control Deep 10 true count::retime,
+    Control Deep 20 true count::retime,
     Control Deep 10 true count::derive,
-    Control Deep 2 false count::remap,
-    Control Deep 10 true flatten::wrap,
-    Control Deep 5 false flatten::flatten,
-    Control Deep 5 false flatten::unflatten,
-    Proved Plain 1 true simplify::fold,
-    Proved Plain 10 true simplify::drop_needless,
-    Proved Plain 15 true simplify::free_bits,
-    Proved Plain 20 false simplify::flip_sign,
-    Proved Plain 40 true compare::int_compare,
+    Control Deep 30 false count::remap,
+    Control Deep 40 true flatten::wrap,
+    Control Deep 20 false flatten::flatten,
+    Control Deep 20 false flatten::unflatten,
+    Proved Plain 0 true simplify::fold,
+    Proved Plain 2 true simplify::drop_needless,
+    Proved Light 15 true simplify::free_bits,
+    Proved Light 8 false simplify::flip_sign,
+    Proved Light 40 true compare::int_compare,
     Proved Plain 10 true compare::float_compare,
     Proved Plain 10 true convert::convert,
-    Proved Deep 1 false convert::float_counter,
+    Proved Deep 4 false convert::float_counter,
     Proved Plain 5 true sum::remainder,
-    Proved Deep 5 true store::pixel,
+    Proved Deep 15 true store::pixel,
 ];
 
 /// The bytes that a function takes uncompressed, roughly, with every constant spelled its shortest.
@@ -144,6 +160,7 @@ pub fn length(func: &Func) -> usize {
     let leb = |value: i64| (65 - (value ^ (value >> 63)).leading_zeros() as usize).div_ceil(7);
     let bytes = |op: Op| match op {
         Op::Int(value) => 1 + leb(value.into()),
+        Op::Get(var) | Op::Set(var) if func.is_stacked(var) => 0,
         Op::Float(_) => 4,
         Op::Load(_, offset) | Op::Store(_, offset) => 2 + leb(i64::from(offset) / 2),
         Op::Num(crate::ir::num::TRUNC_SAT_S..) => 2,
@@ -177,6 +194,13 @@ impl Toolbox {
 
     pub fn draw(&mut self) -> Option<&'static Move> {
         self.deck.get(self.dice.below(self.deck.len())).copied()
+    }
+
+    /// The deep moves in use.
+    pub fn deep(&self) -> Vec<&'static Move> {
+        let mut moves: Vec<_> = self.deck.iter().copied().filter(|each| each.kind == Kind::Deep).collect();
+        moves.dedup_by_key(|each| each.id);
+        moves
     }
 
     pub fn tidy(&mut self, program: &Program, func: Func) -> Draft {

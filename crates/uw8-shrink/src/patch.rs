@@ -8,7 +8,8 @@ use crate::ir::{Code, Func, Instr, Label, Ty, Var};
 /// Edits that do not overlap, in terms of the positions before any of them.
 pub struct Patch<'a> {
     view: View<'a>,
-    func: Func,
+    /// The new function, as yet without code.
+    pub func: Func,
     edits: Vec<(Range<usize>, Code)>,
 }
 

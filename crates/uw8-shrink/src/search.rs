@@ -5,7 +5,10 @@
 
 mod chain;
 mod finish;
+mod limit;
+mod propose;
 mod starts;
+mod window;
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
@@ -16,22 +19,32 @@ use uw8_cart::compress::BYTE;
 use crate::ir::{Program, Writer};
 use crate::moves::Toolbox;
 use crate::{Candidate, Limit, Options, Progress};
-use chain::{Chain, WorkLimit};
+use chain::Chain;
 use finish::Milestones;
-
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
+use limit::WorkLimit;
 
 /// The work, on [`Toolbox::spent`]'s clock, that one unit of effort buys a small cart.
-const EFFORT_UNIT: u64 = 14_000_000;
+const EFFORT_UNIT: u64 = 18_000_000;
 /// The work of a chain between meetings.
 const ROUND: u64 = 1_000_000;
 /// Uncompressed bytes up to which a cart counts as small. A larger one gets more work, up to [`MOST_SCALE`] times.
 const SMALL: usize = 900;
-const MOST_SCALE: f32 = 4.0;
+const MOST_SCALE: f32 = 3.0;
 /// Uncompressed bytes past which functions are searched one by one, each with only its surroundings scored.
 const LARGE: usize = 5000;
+/// A large cart gets less than the most work, since compressing it at the end takes long too.
+const LARGE_SCALE: f32 = 1.5;
+/// Instructions that are prepared as starts, for each unit of effort.
+const VARIETY: usize = 250;
+/// Temperatures, in bytes. The structure of a program settles between the first two, and its details below.
+const HOT: f32 = 0.5;
+const WARM: f32 = 0.17;
+const COLD: f32 = 0.035;
+/// The share of a cooling that is spent above [`WARM`].
+const WARM_AT: f32 = 0.85;
+/// The share of a cooling after which chains are first thinned out, and the share between one time and the next.
+const FIRST_CULL: f32 = 0.12;
+const CULL_EVERY: f32 = 0.06;
 /// Estimates of work drift as code moves, so the search stays this share of the way inside the limit.
 const CAUTION: f32 = 0.92;
 
@@ -40,7 +53,7 @@ type Watch<'a> = &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>;
 /// The programs that a search starts from.
 #[cfg(test)]
 pub fn starts_of(program: Program, options: &Options) -> Vec<Program> {
-    starts::starts(program, [f32::MAX; 3], options, &mut Toolbox::new(options.seed, |_| true))
+    starts::starts(program, [f32::MAX; 3], 1, options, &mut Toolbox::new(options.seed, |_| true))
 }
 
 pub fn search(mut program: Program, options: &Options, watch: Watch<'_>) -> Vec<Candidate> {
@@ -49,7 +62,10 @@ pub fn search(mut program: Program, options: &Options, watch: Watch<'_>) -> Vec<
     starts::separate_setup(&mut program);
     let work = Writer::default().program(&program, &mut Vec::new());
     let limit = WorkLimit(work.map(|work| work * (1.0 + (options.slowdown - 1.0) * CAUTION)));
-    let starts = starts::starts(program, work, options, &mut tools);
+    let instructions: usize = program.live_funcs().map(|(_, func)| func.code.len()).sum();
+    let effort = if let Limit::Effort(effort) = options.limit { effort } else { crate::DEFAULT_EFFORT };
+    let variety = ((effort as usize + 2) * VARIETY / instructions.max(1)).clamp(1, 16);
+    let starts = starts::starts(program, work, variety, options, &mut tools);
     let size = starts.iter().map(|start| finish::sections(start).len()).min().unwrap_or(0);
     let mut search = Search {
         options,
@@ -67,8 +83,10 @@ pub fn search(mut program: Program, options: &Options, watch: Watch<'_>) -> Vec<
         Limit::Effort(effort) => {
             let code: usize = search.starts[0].live_funcs().map(|(_, func)| crate::moves::length(func)).sum();
             // A tiny cart has nothing more to find long before a full effort is spent.
-            let scale = (code as f32 / SMALL as f32).clamp(1.0, MOST_SCALE).min(code as f32 / 120.0);
-            let budget = (effort as f32 * EFFORT_UNIT as f32 * scale * knob("SCALE", 1.0)) as u64;
+            let scale = (code as f32 / SMALL as f32)
+                .clamp(1.0, if size > LARGE { LARGE_SCALE } else { MOST_SCALE })
+                .min(code as f32 / 120.0);
+            let budget = (effort as f32 * EFFORT_UNIT as f32 * scale) as u64;
             search.cool(Clock::Work(budget), &|done| done)
         }
         Limit::Time(time) => search.cool_repeatedly(begun, time),
@@ -140,9 +158,14 @@ impl Search<'_> {
     /// to come back from far, so it starts cooler.
     fn temperature(&self, done: f32, work: u64) -> f32 {
         let steps_each = work as f32 / (self.size * self.size) as f32;
-        let hot = knob("HOT", 0.3) * (steps_each / 1000.0).min(1.0).sqrt().sqrt();
-        let cold = knob("COLD", 0.04).min(hot);
-        hot * libm::powf(cold / hot, done) * BYTE as f32
+        let scale = (steps_each / 400.0).min(1.0).sqrt().sqrt();
+        let between = |from: f32, to: f32, part: f32| from * libm::powf(to / from, part);
+        let bytes = if done < WARM_AT {
+            between(HOT, WARM, done / WARM_AT)
+        } else {
+            between(WARM, COLD, (done - WARM_AT) / (1.0 - WARM_AT))
+        };
+        scale * bytes * BYTE as f32
     }
 
     fn tell(&mut self, done: f32) -> ControlFlow<()> {
@@ -154,23 +177,23 @@ impl Search<'_> {
     }
 
     fn cool_whole(&mut self, clock: Clock, overall: &dyn Fn(f32) -> f32) -> ControlFlow<()> {
-        let affordable = (clock.work() as f32 / (self.size * self.size) as f32 / knob("AFFORD", 100.0)).sqrt() as usize;
+        let affordable = (clock.work() as f32 / (self.size * self.size) as f32 / 100.0).sqrt() as usize;
         let population = (affordable.max(self.starts.len()).next_multiple_of(2)).min(64);
         let mut chains: Vec<_> = (0..population)
             .map(|index| {
-                Chain::new(self.starts[index % self.starts.len()].clone(), self.limit, self.options, self.fork())
+                Chain::new(self.starts[index % self.starts.len()].clone(), None, self.limit, self.options, self.fork())
             })
             .collect();
         let round = ROUND.min(clock.work() / 100);
         let (mut spent, mut flow) = (0, ControlFlow::Continue(()));
-        let mut next_cull = knob("CULL0", 0.2);
+        let mut next_cull = FIRST_CULL;
         while clock.done(spent) < 1.0 && flow.is_continue() {
             let done = clock.done(spent);
             let temperature = self.temperature(done, clock.work());
             chains.par_iter_mut().for_each(|chain| chain.run(round, temperature));
             spent += round * chains.len() as u64;
             if done >= next_cull {
-                next_cull += knob("CULL", 0.1);
+                next_cull += CULL_EVERY;
                 chains.sort_by_key(Chain::standing);
                 if chains.len() > 2 {
                     chains.truncate((chains.len() * 2 / 3).next_multiple_of(2).min(chains.len() - 2));
@@ -181,9 +204,6 @@ impl Search<'_> {
             }
             self.milestones.glance(chains.iter().map(Chain::best).min_by_key(|best| best.0).expect("there are chains"));
             flow = self.tell(overall(done));
-        }
-        if knob("STATS", 0.0) > 0.0 {
-            chains[0].report();
         }
         self.milestones.finish(chains.iter().flat_map(Chain::finalists).collect());
         flow
@@ -196,21 +216,21 @@ impl Search<'_> {
         let lengths: Vec<_> = ids.iter().map(|&id| program.func(id).code.len() as u64).collect();
         let limits = self.limit.shares(&program, &ids);
         let total: u64 = lengths.iter().sum::<u64>().max(1);
-        let round = (clock.work() / 24).min(40 * ROUND);
+        let round = (clock.work() / 8).min(40 * ROUND);
         let (mut spent, mut flow) = (0, ControlFlow::Continue(()));
         while clock.done(spent) < 1.0 && flow.is_continue() {
             let done = clock.done(spent);
             let temperature = self.temperature(done, clock.work());
-            let windows = chain::windows(&program, &ids);
+            let windows = window::windows(&program, &ids);
             let jobs: Vec<_> = windows.into_iter().zip(&limits).zip(&lengths).map(|job| (job, self.fork())).collect();
             let options = self.options;
             let funcs: Vec<_> = jobs
                 .into_par_iter()
                 .map(|(((window, &limit), &length), tools)| {
                     let id = window.id;
-                    let mut chain = Chain::in_window(program.clone(), window, limit, options, tools);
+                    let mut chain = Chain::new(program.clone(), Some(window), limit, options, tools);
                     chain.run(round * length / total, temperature);
-                    (id, chain.program().funcs[id as usize].clone())
+                    (id, chain.program().unwrap_or(&program).funcs[id as usize].clone())
                 })
                 .collect();
             funcs.into_iter().for_each(|(id, func)| program.funcs[id as usize] = func);

@@ -6,7 +6,7 @@ mod machine;
 mod random;
 mod whole;
 
-use crate::analysis::annotate;
+use crate::analysis::{annotate, summarize};
 use crate::ir::{Program, Writer, read};
 use crate::module;
 
@@ -28,6 +28,7 @@ fn program_of(wasm: &[u8]) -> Program {
     let mut program = read(wasm, None).expect("a valid module").expect("a module that can be searched");
     module::edit_funcs(&mut program, |_, view| Some(view.func.clone()));
     module::prune(&mut program);
+    summarize(&mut program);
     annotate(&mut program);
     program
 }

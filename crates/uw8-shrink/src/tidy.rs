@@ -23,14 +23,20 @@ pub fn tidy(program: &Program, mut func: Func) -> Draft {
         func.compact_labels();
     }
     loop {
-        while peephole(program, &mut func) {}
-        func.settle();
+        func = tidy_lightly(program, func);
         let analyses = Analyses::new(program, &func);
         match without_dead(&View::new(program, &func, &analyses)) {
             Some(smaller) => func = smaller,
             None => return Draft { func, analyses },
         }
     }
+}
+
+/// The part of [`tidy`] that needs no analysis.
+pub fn tidy_lightly(program: &Program, mut func: Func) -> Func {
+    while peephole(program, &mut func) {}
+    func.settle();
+    func
 }
 
 fn without_dead(view: &View<'_>) -> Option<Func> {
@@ -97,6 +103,13 @@ fn peephole(program: &Program, func: &mut Func) -> bool {
     again
 }
 
+const FMOD: Op = Op::api("fmod");
+
+/// What the platform's `fmod` gives, unless it is a NaN.
+fn fmod(a: f32, b: f32) -> Option<f32> {
+    Some(a - (a / b).floor() * b).filter(|rest| !rest.is_nan())
+}
+
 struct Peephole<'a> {
     program: &'a Program,
     func: &'a Func,
@@ -133,6 +146,11 @@ impl Peephole<'_> {
             (Op::Get(a) | Op::Tee(a), Op::Tee(b)) if a == b => {}
             (Op::Tee(a), Op::Set(b)) if a == b => self.rewrite(1, instr, [Op::Set(a)]),
             (_, Op::Num(opcode)) => self.arithmetic(instr, opcode),
+            (Op::Float(b), FMOD)
+                if let Some(rest) = self.recent(2).as_float().and_then(|a| fmod(a, f32::from_bits(b))) =>
+            {
+                self.rewrite(2, instr, [Op::float(rest)]);
+            }
             (_, Op::Drop) => self.drop(instr),
             (_, Op::BrIf(_) | Op::If(..) | Op::Select(_)) => self.test(instr),
             (Op::Else(a), Op::End(b)) if a == b => self.rewrite(1, instr, [instr.op]),

@@ -11,8 +11,6 @@ use uw8_shrink::{Candidate, Limit, Options};
 use crate::target::Program;
 use crate::verify::{Reference, Rejection};
 
-/// The effort with which an intro's builds are searched to find the most promising.
-const RANKING_EFFORT: u32 = 1;
 /// How often the watcher is asked while a compression is awaited.
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -108,16 +106,12 @@ pub fn quick_pack(module: &[u8], options: &Options) -> Result<Packed> {
     uw8_cart::pack(module, compression).context("cannot make a cart of it")
 }
 
-/// Ranks the builds by a very short search of each.
+/// Ranks the builds by how small each is before any annealing, which would only add noise in so short a time.
 fn most_promising(program: &Program, options: &Options, watch: Watch<'_>) -> Result<usize> {
     if program.builds.len() == 1 {
         return Ok(0);
     }
-    let effort = match options.limit {
-        Limit::Effort(effort) if effort <= RANKING_EFFORT => 0,
-        _ => RANKING_EFFORT,
-    };
-    let brief = Options { limit: Limit::Effort(effort), ..*options };
+    let brief = Options { limit: Limit::Effort(0), ..*options };
     let mut sizes = Vec::new();
     for build in &program.builds {
         let mut watch =

@@ -98,6 +98,16 @@ static STEPS: [[u32; 256]; 2] = {
     steps
 };
 
+static SMALL_LOGS: [Cost; 256] = {
+    let mut logs = [0; 256];
+    let mut value = 1;
+    while value < 256 {
+        logs[value] = log2(value as u32);
+        value += 1;
+    }
+    logs
+};
+
 /// The binary logarithm as a [`Cost`]. Squaring a number in 1..2 reveals one bit of its logarithm.
 const fn log2(value: u32) -> Cost {
     let mut result = value.ilog2() * BIT * 2;
@@ -149,6 +159,7 @@ impl Prices {
     pub fn learn(data: &[u8], matches: &[Match]) -> Self {
         let mut seen = [[Self::PRIOR; 2]; CONTEXTS];
         for_each_bit(data, matches, |context, bit| seen[context][usize::from(bit)] += 1);
+        let log2 = |count: u32| SMALL_LOGS.get(count as usize).copied().unwrap_or_else(|| log2(count));
         let bits = Box::new(seen.map(|counts| counts.map(|count| log2(counts[0] + counts[1]) - log2(count))));
         let mut prices = Self { bits, literal: Box::new([0; 256]), offsets: Vec::new(), lengths: Vec::new() };
         for byte in 0..=255 {

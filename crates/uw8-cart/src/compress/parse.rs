@@ -6,22 +6,21 @@
 use super::model::{Match, Prices};
 
 /// Earlier occurrences of a pair of bytes that are tried.
-const CANDIDATES: usize = 24;
-/// A match this long is taken without looking inside it.
-const LONG: usize = 96;
+const CANDIDATES: usize = 16;
+/// Inside a match this long, others are only looked for near its ends.
+const LONG: usize = 8;
+/// How many bytes into a long match a better one may still start.
+const HESITATION: usize = 2;
 /// A single byte is worth a new offset only this near.
 const NEAR: usize = 14;
-const UNREACHED: i64 = i64::MAX / 2;
 const NONE: u32 = u32::MAX;
 
-/// A way to reach a position: what it costs and the node of its last match.
-#[derive(Clone, Copy)]
-struct Arrival {
-    cost: i64,
-    node: u32,
-}
+/// A way to reach a position: what it costs, above the node of its last match. The cheaper one is the smaller.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Arrival(i64);
 
-const NO_ARRIVAL: Arrival = Arrival { cost: UNREACHED, node: 0 };
+const NODE_BITS: u32 = 26;
+const NO_ARRIVAL: Arrival = Arrival(i64::MAX / 2);
 
 #[derive(Clone, Default)]
 pub struct Parser {
@@ -45,8 +44,8 @@ impl Parser {
         let (new_offset, same_offset) = (i64::from(prices.new_offset(true)), i64::from(prices.new_offset(false)));
         let pair_shift = 32 - self.latest_pair.len().ilog2();
         let mut latest_byte = [NONE; 256];
-        let mut by_literal = Arrival { cost: 0, node: 0 };
-        let mut skip_to = 0;
+        let mut by_literal = Arrival(0);
+        let mut skipped = 0..0;
         for (at, &byte) in data.iter().enumerate() {
             let pair = u32::from(byte) << 8 | u32::from(self.padded[at + 1]);
             let slot = (pair.wrapping_mul(0x9e37_79b1) >> pair_shift) as usize;
@@ -55,12 +54,11 @@ impl Parser {
             let same_byte = std::mem::replace(&mut latest_byte[usize::from(byte)], at as u32);
             let by_match = self.by_match[at];
 
-            if same_byte != NONE && at >= skip_to {
+            if same_byte != NONE && !skipped.contains(&at) {
                 let nudge = i64::from(nudges.get(at).copied().unwrap_or(0));
-                let follows_match = by_match.cost < by_literal.cost + new_offset;
-                let mut from = if follows_match { by_match } else { by_literal.plus(new_offset) };
-                from.cost += nudge;
-                let last_offset = self.nodes[by_literal.node as usize].0.offset as usize;
+                let follows_match = by_match < by_literal.plus(new_offset);
+                let from = by_match.min(by_literal.plus(new_offset)).plus(nudge);
+                let last_offset = self.nodes[by_literal.node()].0.offset as usize;
                 if last_offset > 0 && data[at - last_offset] == byte {
                     let len = self.match_len(at, last_offset);
                     self.arrive(by_literal.plus(same_offset + nudge), at, last_offset, len, prices);
@@ -83,26 +81,24 @@ impl Parser {
                     let len = self.match_len(at, offset);
                     let mut start = from.plus(prices.offset(offset).into());
                     let repeat = self.by_offset[offset].plus(self.literals[at] + same_offset + nudge);
-                    if repeat.cost < start.cost && self.end_of(repeat) < at {
+                    if repeat < start && self.end_of(repeat) < at {
                         start = repeat;
                     }
                     self.arrive(start, at, offset, len, prices);
-                    if len >= LONG {
-                        skip_to = at + len;
-                        break;
+                    if len >= LONG && at + len > skipped.end {
+                        skipped = at + 1 + HESITATION..at + len;
                     }
                 }
             }
-            let best = if by_match.cost < by_literal.cost { by_match } else { by_literal };
-            by_literal = best.plus(prices.literal[usize::from(byte)].into());
+            by_literal = by_match.min(by_literal).plus(prices.literal[usize::from(byte)].into());
         }
 
         let by_match = self.by_match[data.len()];
-        let mut node = if by_match.cost < by_literal.cost + new_offset { by_match.node } else { by_literal.node };
+        let mut node = by_match.min(by_literal.plus(new_offset)).node();
         matches.clear();
         while node != 0 {
-            matches.push(self.nodes[node as usize].0);
-            node = self.nodes[node as usize].1;
+            matches.push(self.nodes[node].0);
+            node = self.nodes[node].1 as usize;
         }
         matches.reverse();
     }
@@ -130,7 +126,7 @@ impl Parser {
     }
 
     fn end_of(&self, arrival: Arrival) -> usize {
-        let last = self.nodes[arrival.node as usize].0;
+        let last = self.nodes[arrival.node()].0;
         (last.at + last.len) as usize
     }
 
@@ -150,20 +146,19 @@ impl Parser {
 
     #[inline(always)]
     fn arrive(&mut self, from: Arrival, at: usize, offset: usize, len: usize, prices: &Prices) {
-        let arrival = Arrival { cost: from.cost + i64::from(prices.length(len)), node: self.nodes.len() as u32 };
-        self.nodes.push((Match { at: at as u32, offset: offset as u32, len: len as u32 }, from.node));
-        self.by_match[at + len].keep_cheaper(arrival);
-        self.by_offset[offset].keep_cheaper(arrival.plus(-self.literals[at + len]));
+        let arrival = Arrival(from.0 - from.node() as i64 + self.nodes.len() as i64).plus(prices.length(len).into());
+        self.nodes.push((Match { at: at as u32, offset: offset as u32, len: len as u32 }, from.node() as u32));
+        self.by_match[at + len] = self.by_match[at + len].min(arrival);
+        self.by_offset[offset] = self.by_offset[offset].min(arrival.plus(-self.literals[at + len]));
     }
 }
 
 impl Arrival {
     fn plus(self, cost: i64) -> Self {
-        Self { cost: self.cost + cost, ..self }
+        Self(self.0 + (cost << NODE_BITS))
     }
 
-    #[inline(always)]
-    fn keep_cheaper(&mut self, other: Self) {
-        *self = std::hint::select_unpredictable(other.cost < self.cost, other, *self);
+    fn node(self) -> usize {
+        (self.0 & ((1 << NODE_BITS) - 1)) as usize
     }
 }

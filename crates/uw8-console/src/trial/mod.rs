@@ -14,7 +14,7 @@ use crate::{Fault, LoadError, Program};
 pub struct Work {
     /// In the instance that runs `start` and `upd`.
     pub picture: u64,
-    /// In the instance that runs `snd`.
+    /// In `snd`.
     pub sound: u64,
 }
 

@@ -58,13 +58,22 @@ pub(super) struct Run {
     speaker: Result<Speaker, Fault>,
     registers: Registers,
     operators: usize,
+    /// The work of loading the sound instance, which is done once and before any sample is due.
+    sound_setup: u64,
 }
 
 impl Run {
     pub fn new(program: Program) -> Self {
         let font = Font::stand_in();
         let (console, speaker) = (Console::start(&program, &font), Speaker::start(&program, &font));
-        Self { console, speaker, registers: Registers::default(), operators: program.facts.counter_of.len() }
+        let sound_setup = speaker.as_ref().map_or(0, |speaker| speaker.instance.work);
+        Self {
+            console,
+            speaker,
+            registers: Registers::default(),
+            operators: program.facts.counter_of.len(),
+            sound_setup,
+        }
     }
 
     pub fn perform(&mut self, action: Action) -> Event {
@@ -89,7 +98,7 @@ impl Run {
     pub fn work(&self) -> Work {
         Work {
             picture: self.console.as_ref().map_or(0, |console| console.instance.work),
-            sound: self.speaker.as_ref().map_or(0, |speaker| speaker.instance.work),
+            sound: self.speaker.as_ref().map_or(0, |speaker| speaker.instance.work - self.sound_setup),
         }
     }
 

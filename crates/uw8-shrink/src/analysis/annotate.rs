@@ -4,23 +4,16 @@
 
 use uw8_cart::api::memory;
 
-use super::{Analyses, Effects, Ints, View};
+use super::{Access, Analyses, Effects, Ints, View, outer_effects};
 use crate::ir::num::{self, *};
-use crate::ir::{Func, Op, Program, Span};
+use crate::ir::{Func, Instr, Op, Program, Span};
 
 pub fn annotate(program: &mut Program) {
-    let mut visited = vec![false; program.funcs.len()];
-    for id in program.func_order.clone() {
-        // Callees come first. One that is still being visited keeps the effects that it had, which hold.
-        let mut pending = vec![(id, false)];
-        while let Some((id, callees_done)) = pending.pop() {
-            if callees_done {
-                let func = annotated(program, program.func(id));
-                program.set_func(id, func);
-            } else if !std::mem::replace(&mut visited[id as usize], true) && program.func(id).opaque.is_none() {
-                pending.push((id, true));
-                pending.extend(program.func(id).callees().map(|callee| (callee, false)));
-            }
+    // A callee in a cycle keeps the effects that it had, which hold.
+    for id in program.callees_first() {
+        if program.func(id).opaque.is_none() {
+            let func = annotated(program, program.func(id));
+            program.set_func(id, func);
         }
     }
 }
@@ -35,7 +28,8 @@ fn annotated(program: &Program, func: &Func) -> Func {
         instr.safe |= safe;
     }
     let view = View::new(program, &result, &analyses);
-    let mut effects = Effects::default();
+    // A function may rely on what its callers pass it.
+    let mut effects = Effects { guarded: true, ..Effects::default() };
     (0..view.len()).for_each(|at| effects.add(&view.outer_effects(at)));
     result.effects = effects;
     result
@@ -50,6 +44,23 @@ fn covered(addresses: Ints, offset: u32, lengths: Ints) -> (Span, bool) {
     (Span::new(start, end), addresses.is_natural() && end <= memory::SIZE.into())
 }
 
+/// The address of a zero at or after `from`, in or just after the data, that nothing ever overwrites.
+fn terminator(program: &Program, from: u32) -> Option<u32> {
+    let holds = |address: u32| {
+        program.data.iter().filter(move |segment| segment.span().overlaps(Span::of(address..address + 1)))
+    };
+    let segment = holds(from.min(memory::SIZE)).next_back()?;
+    let rest = &segment.bytes[(from - segment.address) as usize..];
+    let end = from + rest.iter().position(|&byte| byte == 0).unwrap_or(rest.len()) as u32;
+    let place = Span::of(end..end + 1);
+    let is_zero = holds(end).all(|segment| segment.bytes[(end - segment.address) as usize] == 0);
+    let writes = |instr: &Instr| {
+        !matches!(instr.op, Op::Call(_)) && outer_effects(program, instr, Op::Drop).writes.meets(Access::memory(place))
+    };
+    let stays = program.is_transparent() && !program.live_funcs().any(|(_, func)| func.code.iter().any(writes));
+    (place.is_private() && is_zero && stays).then_some(end)
+}
+
 fn proof(view: &View<'_>, at: usize) -> (Span, bool) {
     const PRINT_STRING: Op = Op::api("printString");
     const PLAY_NOTE: Op = Op::api("playNote");
@@ -58,7 +69,7 @@ fn proof(view: &View<'_>, at: usize) -> (Span, bool) {
     let ints = |root: usize| view.facts().ints(root);
     let bytes = |opcode: u8| Ints::exactly(num::access(opcode).1 as i32);
     // The platform computes addresses with wrapping arithmetic, so only one that is in bounds tells anything.
-    let if_inside = |(span, inside): (Span, bool)| (if inside { span } else { Span::ALL }, false);
+    let if_inside = |(span, inside): (Span, bool)| (if inside { span } else { Span::ALL }, inside);
     match view.op(at) {
         Op::Load(opcode, offset) => covered(ints(view.operands::<1>(at)[0]), offset, bytes(opcode)),
         Op::Store(opcode, offset) => covered(ints(view.operands::<2>(at)[0]), offset, bytes(opcode)),
@@ -70,10 +81,16 @@ fn proof(view: &View<'_>, at: usize) -> (Span, bool) {
             let [to, from, length] = view.operands(at).map(ints);
             covered(to.join(from), 0, length)
         }
-        PRINT_STRING => (covered(ints(view.operands::<1>(at)[0]), 0, Ints::ALL).0, false),
+        PRINT_STRING => {
+            let starts = ints(view.operands::<1>(at)[0]);
+            match terminator(view.program, starts.hi as u32) {
+                Some(end) => covered(starts, 0, Ints::exactly(end as i32 - starts.hi + 1)),
+                None => covered(starts, 0, Ints::ALL),
+            }
+        }
         PLAY_NOTE => {
             let registers = Ints::binary(MUL, ints(view.operands::<2>(at)[0]), Ints::exactly(6));
-            if_inside(covered(registers, memory::SOUND_REGISTERS.start, Ints::exactly(6)))
+            (if_inside(covered(registers, memory::SOUND_REGISTERS.start, Ints::exactly(6))).0, false)
         }
         BLIT | GRAB => {
             let [sprite, size, x, y, _] = view.operands(at).map(ints);

@@ -3,89 +3,17 @@
 //! The whole function is run again and again until no loop head grows. A growing local jumps to a bound that it is
 //! compared with, and one last pass takes back what the jumps overshot.
 
+mod assume;
+
 use uw8_cart::api;
 
-use super::{Floats, Ints, View};
+use super::fact::compared;
+use super::{Fact, Floats, Ints, View};
 use crate::ir::num::{self, *};
 use crate::ir::{Label, Op, Ty, Var, VarSet};
 
 /// Passes after which loop heads are given up on, so that deep nests stay cheap.
 const PATIENCE: usize = 24;
-/// A bound that leaves room for arithmetic, tried before the limits of the type.
-const ROOMY: i64 = 1 << 28;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Fact {
-    Int(Ints),
-    Float(Floats),
-    Other,
-}
-
-impl Fact {
-    fn any(ty: Option<Ty>) -> Self {
-        match ty {
-            Some(Ty::I32) => Self::Int(Ints::ALL),
-            Some(Ty::F32) => Self::Float(Floats::ALL),
-            _ => Self::Other,
-        }
-    }
-
-    fn exactly(constant: Op) -> Self {
-        match constant {
-            Op::Int(value) => Self::Int(Ints::exactly(value)),
-            Op::Float(bits) => Self::Float(Floats::exactly(f32::from_bits(bits))),
-            _ => Self::Other,
-        }
-    }
-
-    fn ints(self) -> Ints {
-        if let Self::Int(ints) = self { ints } else { Ints::ALL }
-    }
-
-    fn floats(self) -> Floats {
-        if let Self::Float(floats) = self { floats } else { Floats::ALL }
-    }
-
-    #[inline]
-    fn join(self, other: Self) -> Self {
-        match (self, other) {
-            _ if self == other => self,
-            (Self::Int(a), Self::Int(b)) => Self::Int(a.join(b)),
-            (Self::Float(a), Self::Float(b)) => Self::Float(a.join(b)),
-            _ => Self::Other,
-        }
-    }
-
-    /// A superset of `grown` that can only be widened a few more times.
-    fn widen(self, grown: Self, compared_with: &[i32; 2]) -> Self {
-        match (self, grown) {
-            (Self::Int(old), Self::Int(new)) => {
-                let ((lo, hi), step) = (new.bounds(), i64::from(new.stride));
-                let near = compared_with.iter().flat_map(|&bound| [-step, 0, step].map(|by| i64::from(bound) + by));
-                let stops = near.chain([-ROOMY, 0, ROOMY]).filter(|&stop| i32::try_from(stop).is_ok());
-                let lo = if new.lo < old.lo {
-                    stops.clone().filter(|&stop| stop <= lo).max().unwrap_or(i32::MIN.into())
-                } else {
-                    lo
-                };
-                let hi = if new.hi > old.hi {
-                    stops.filter(|&stop| stop >= hi).min().unwrap_or(i32::MAX.into())
-                } else {
-                    hi
-                };
-                Self::Int(new.refit(lo, hi).unwrap_or(Ints::ALL))
-            }
-            (Self::Float(old), Self::Float(mut new)) => {
-                let beyond = |bound: f32| if bound <= ROOMY as f32 { ROOMY as f32 } else { f32::INFINITY };
-                new.lo = if new.lo < old.lo { -beyond(-new.lo) } else { new.lo };
-                new.hi = if new.hi > old.hi { beyond(new.hi) } else { new.hi };
-                new.grain = if new.grain < old.grain && old.lo != old.hi { Floats::ALL.grain } else { new.grain };
-                Self::Float(new)
-            }
-            _ => grown,
-        }
-    }
-}
 
 /// The values of the locals, or `None` where control never comes.
 type State = Option<Vec<Fact>>;
@@ -133,6 +61,10 @@ impl Facts {
         run.values = (0..view.len()).map(|at| Fact::any(view.ty(at))).collect();
         run.pass(Mode::Narrow);
         Self { values: run.values, holders: run.holders, returning: run.arriving }
+    }
+
+    pub fn of(&self, root: usize) -> Fact {
+        self.values[root]
     }
 
     pub fn ints(&self, root: usize) -> Ints {
@@ -189,7 +121,7 @@ impl Run<'_> {
         let (view, func) = (self.view, self.view.func);
         let start = |var: usize| {
             if var < func.params() {
-                Fact::any(Some(func.locals[var].ty))
+                func.given.get(var).copied().unwrap_or(Fact::any(Some(func.locals[var].ty)))
             } else {
                 Fact::exactly(func.locals[var].ty.zero())
             }
@@ -288,6 +220,7 @@ impl Run<'_> {
         let operand = || self.values[view.operands::<1>(at)[0]];
         match view.op(at) {
             op @ Op::Float(_) => Fact::exactly(op),
+            Op::GlobalGet(id) => view.program.globals[id as usize].values,
             Op::Num(opcode) if num::arity(opcode).0 == 2 => {
                 let [left, right] = view.operands(at);
                 match (opcode, self.values[left], self.values[right]) {
@@ -347,90 +280,5 @@ impl Run<'_> {
             }
         }
         Some(fact)
-    }
-
-    fn assuming(&mut self, mut state: State, condition: usize, truth: bool) -> State {
-        self.assume(state.as_mut()?, condition, truth).and(state)
-    }
-
-    /// Narrows the locals to the cases where `root` is true or false. Fails if there are none.
-    fn assume(&mut self, locals: &mut [Fact], root: usize, truth: bool) -> Option<()> {
-        let view = self.view;
-        let zero = Fact::Int(Ints::exactly(0));
-        let rest = compared(self.values[root], NE, zero, truth)?;
-        match view.op(root) {
-            Op::Num(EQZ) => self.assume(locals, view.operands::<1>(root)[0], !truth),
-            Op::Num(opcode @ (AND | OR)) if truth == (opcode == AND) => {
-                view.operands::<2>(root).into_iter().try_for_each(|operand| self.assume(locals, operand, truth))
-            }
-            Op::Num(opcode @ (EQ..=GE_U | F_EQ..=F_GE | SUB | XOR)) => {
-                let opcode = if num::is_test(opcode) { opcode } else { NE };
-                let [left, right] = view.operands(root);
-                let (a, b) = (self.values[left], self.values[right]);
-                self.narrow(locals, left, compared(a, opcode, b, truth)?, b)?;
-                self.narrow(locals, right, compared(b, num::mirrored(opcode)?, a, truth)?, a)
-            }
-            _ => self.narrow(locals, root, rest, zero),
-        }
-    }
-
-    /// Narrows the locals behind `root`, which a comparison with `bound` has shown to lie in `rest`.
-    fn narrow(&mut self, locals: &mut [Fact], root: usize, rest: Fact, bound: Fact) -> Option<()> {
-        let view = self.view;
-        let op = view.op(root);
-        if let Op::Get(var) | Op::Tee(var) = op
-            && self.assigned_at[usize::from(var)] <= root
-        {
-            let local = &mut locals[usize::from(var)];
-            *local = match (*local, rest) {
-                (Fact::Int(known), Fact::Int(rest)) => Fact::Int(known.clip(rest.lo.into(), rest.hi.into())?),
-                _ => rest,
-            };
-            let bounds = &mut self.compared_with[usize::from(var)];
-            if let Some(bound) = bound.ints().single().filter(|bound| *bound != 0 && !bounds.contains(bound)) {
-                *bounds = [bound, bounds[0]];
-            }
-        }
-        match op {
-            Op::Tee(_) => self.narrow(locals, view.operands::<1>(root)[0], rest, bound),
-            Op::Num(opcode @ (ADD | SUB)) => {
-                let [left, right] = view.operands(root);
-                let (variable, constant) =
-                    if opcode == ADD && view.op(left).is_const() { (right, left) } else { (left, right) };
-                if !view.op(constant).is_const() {
-                    return Some(());
-                }
-                let undo = |fact: Fact| Ints::binary(ADD ^ SUB ^ opcode, fact.ints(), self.values[constant].ints());
-                self.narrow(locals, variable, Fact::Int(undo(rest)), Fact::Int(undo(bound)))
-            }
-            _ => Some(()),
-        }
-    }
-}
-
-/// What is left of `fact` once its comparison with `other` is known to have given `truth`.
-fn compared(fact: Fact, comparison: u8, other: Fact, truth: bool) -> Option<Fact> {
-    match fact {
-        Fact::Int(ints) => {
-            ints.satisfying(if truth { comparison } else { num::inverse(comparison)? }, other.ints()).map(Fact::Int)
-        }
-        Fact::Float(floats) => floats.given(comparison, other.floats(), truth).map(Fact::Float),
-        Fact::Other => Some(fact),
-    }
-}
-
-impl View<'_> {
-    /// Whether two operands within one expression have the same value, by their form alone.
-    pub fn are_twins(&self, first: usize, second: usize) -> bool {
-        match (self.op(first), self.op(second)) {
-            (Op::Get(a) | Op::Tee(a), Op::Get(b)) => {
-                a == b && self.ops(first + 1..second).all(|op| op.assigns() != Some(a))
-            }
-            _ => {
-                self.same_code(self.tree(first), self.tree(second))
-                    && self.ops(self.start(first)..second + 1).all(|op| op.assigns().is_none() && !op.is_control())
-                    && self.effects(self.start(first)..second + 1).writes.is_empty()
-            }
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use uw8_cart::api;
 
 use super::{Code, Label, Op, Ty, Var};
-use crate::analysis::Effects;
+use crate::analysis::{Effects, Fact};
 
 /// A set of locals, one bit each.
 pub type VarSet = u128;
@@ -41,6 +41,12 @@ impl Local {
     pub const FREE: u32 = u32::MAX;
     /// The slot of a new local, until [`Func::settle`] finds it one.
     pub const NEW: u32 = u32::MAX - 1;
+    /// The slot of a local that lives on the stack.
+    pub const STACKED: u32 = u32::MAX - 2;
+
+    pub fn has_slot(&self) -> bool {
+        self.slot < Self::STACKED
+    }
 }
 
 /// Work that is held to the slowdown limit by itself.
@@ -66,6 +72,8 @@ pub struct Func {
     pub labels: Label,
     /// What a call may do. Moves only ever shrink it, so it stays true until it is worked out again.
     pub effects: Effects,
+    /// What its callers pass for each parameter, if they are all known.
+    pub given: Arc<[Fact]>,
     /// Calls in the trial run, for each [`Lane`].
     pub calls: [f32; 3],
     /// The body as it was read, if the search does not understand it. `code` then only lists its calls.
@@ -90,9 +98,11 @@ impl Func {
         self.locals[usize::from(var)].ty
     }
 
-    /// The locals in use, parameters included.
+    /// The locals in use that can be read anywhere, parameters included.
     pub fn vars(&self) -> impl Iterator<Item = Var> {
-        (0..self.locals.len()).filter(|&var| self.locals[var].slot != Local::FREE).map(|var| var as Var)
+        (0..self.locals.len())
+            .filter(|&var| !matches!(self.locals[var].slot, Local::FREE | Local::STACKED))
+            .map(|var| var as Var)
     }
 
     pub fn new_label(&mut self) -> Label {
@@ -121,6 +131,10 @@ impl Func {
         }
     }
 
+    pub fn forget_touches(&mut self) {
+        self.code.iter_mut().for_each(|instr| instr.touched = false);
+    }
+
     pub fn callees(&self) -> impl Iterator<Item = u32> {
         self.code.iter().filter_map(|instr| if let Op::Call(id) = instr.op { Some(id) } else { None })
     }
@@ -132,6 +146,7 @@ impl Func {
             code: Code::new(),
             locals: self.locals.clone(),
             tables: self.tables.clone(),
+            given: self.given.clone(),
             opaque: None,
             ..*self
         }

@@ -227,6 +227,12 @@ impl Span {
         Self { start: clamp(start), end: clamp(end) }
     }
 
+    /// Whether only the cart's own code looks at this memory.
+    pub fn is_private(self) -> bool {
+        self.start < self.end
+            && [api::memory::LOW_USER, api::memory::USER].into_iter().any(|user| Self::of(user).contains(self))
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.start.max(other.start) < self.end.min(other.end)
     }

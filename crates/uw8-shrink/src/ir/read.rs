@@ -53,7 +53,7 @@ pub fn read(wasm: &[u8], profile: Option<&Profile>) -> Result<Option<Program>, E
                 for global in globals {
                     let global = global?;
                     let Some(init) = constant(&global.init_expr) else { return Ok(None) };
-                    program.globals.push(Global { mutable: global.ty.mutable, init });
+                    program.globals.push(Global { mutable: global.ty.mutable, ..Global::new(init) });
                 }
             }
             Payload::ExportSection(exports) => {

@@ -24,7 +24,7 @@ impl std::ops::Deref for Groups {
 impl Func {
     pub fn groups(&self) -> Groups {
         let mut groups = [Ty::I32, Ty::I64, Ty::F32, Ty::F64].map(|ty| Group { ty, first: u32::MAX, last: 0 });
-        for local in self.locals[self.params()..].iter().filter(|local| local.slot < Local::NEW) {
+        for local in self.locals[self.params()..].iter().filter(|local| local.has_slot()) {
             let group = &mut groups[local.ty as usize];
             (group.first, group.last) = (group.first.min(local.slot), group.last.max(local.slot));
         }
@@ -79,7 +79,10 @@ impl Func {
         let taken = |slot: u32| self.locals.iter().any(|local| local.slot == slot);
         let slot = (group.first..=group.last).find(|&slot| !taken(slot)).unwrap_or(group.last + 1);
         if taken(slot) {
-            self.locals.iter_mut().filter(|local| (slot..Local::NEW).contains(&local.slot)).for_each(|l| l.slot += 1);
+            self.locals
+                .iter_mut()
+                .filter(|local| (slot..Local::STACKED).contains(&local.slot))
+                .for_each(|l| l.slot += 1);
         }
         slot
     }

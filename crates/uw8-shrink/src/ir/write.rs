@@ -190,9 +190,25 @@ impl Writer {
             self.label_depth.resize(func.labels as usize, 0);
             self.label_depth[0] = 0;
             let mut depth = 0;
-            for instr in &func.code[1..] {
+            let stacking = func.stacking(program).expect("only functions that can be written are kept");
+            let mut drops = &stacking.drops[..];
+            for (at, instr) in func.code.iter().enumerate().skip(1) {
+                if instr.op.var().is_some_and(|var| func.is_stacked(var)) {
+                    continue;
+                }
                 let start = out.len();
-                let (operators, more_work) = self.instr(program, func, instr, &mut depth, out);
+                let (mut operators, more_work) = self.instr(program, func, instr, &mut depth, out);
+                if instr.op.is_control() {
+                    let opened = instr.op.opens().map(|opens| opens.0);
+                    if let Some(&(_, ty)) = stacking.types.iter().find(|typed| Some(typed.0) == opened) {
+                        out.pop();
+                        signed(out, ty.into());
+                    }
+                    while drops.first() == Some(&at) {
+                        out.push(0x1a);
+                        (drops, operators) = (&drops[1..], operators + 1);
+                    }
+                }
                 self.flow.step(func, instr, u32::from(COSTS[usize::from(out[start])]) + more_work);
                 if let Some(origins) = &mut self.origins {
                     origins.extend(std::iter::repeat_n(instr.origin, operators));

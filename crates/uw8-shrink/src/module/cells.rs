@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::data::{Footprint, initial_bytes, is_private};
+use super::data::{Footprint, initial_bytes};
 use super::edit_funcs;
-use crate::analysis::{Effects, View};
+use crate::analysis::View;
 use crate::ir::num::{self, *};
 use crate::ir::{Code, Func, Global, Instr, Op, Program, Span, Ty, seq};
 
@@ -68,17 +68,17 @@ pub fn promote_cells(program: &mut Program) -> bool {
             (_, [_, 0, 0, 0]) => Ty::I32,
             _ => continue,
         };
-        if is_alone && is_private(span) {
+        if is_alone && span.is_private() {
             let bits = initial_bytes(&split, span).iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
             globals.insert(span.start, (split.globals.len() as u32, ty));
             split.global_order.push(split.globals.len() as u32);
-            split.globals.push(Global { mutable: true, init: ty.constant(bits) });
+            split.globals.push(Global::new(ty.constant(bits)));
         }
     }
     if globals.is_empty() {
         return false;
     }
-    split.funcs.iter_mut().for_each(|func| std::sync::Arc::make_mut(func).effects = Effects::anything());
+    split.forget_effects();
     edit_funcs(&mut split, |_, view| {
         let mut patch = view.patch();
         for at in 0..view.len() {

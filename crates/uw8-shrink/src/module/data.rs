@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use uw8_cart::api::{self, Place, memory};
 
-use super::edit_funcs;
 use crate::analysis::Access;
 use crate::ir::{Entry, Instr, Op, Program, Segment, Span};
 
@@ -15,29 +14,29 @@ const SYNTH_POINTER: Span = Span::of(memory::SCRATCH.start..memory::SCRATCH.star
 /// A run of zeros longer than this is cheaper as a gap between segments, and keeps the cart within the loader's limit.
 const LONGEST_FILL: usize = 2048;
 
-/// Whether only the cart's own code looks at this memory.
-pub fn is_private(span: Span) -> bool {
-    [memory::LOW_USER, memory::USER].into_iter().any(|user| Span::of(user).contains(span))
-}
-
 /// The memory that some instructions can reach.
 pub struct Footprint(Vec<Span>);
 
 impl Footprint {
-    /// Of the instructions that `counts`. It is unknown if there is opaque code, or if the synthesiser may have been
+    /// Of the `chosen` instructions. It is unknown if there is opaque code, or if the synthesiser may have been
     /// pointed at user memory.
-    pub fn of(program: &Program, counts: impl Fn(&Instr) -> bool) -> Option<Self> {
-        let has_pointer = |index: u8| {
-            let function = &api::FUNCTIONS[usize::from(index)];
-            function.reads.iter().chain(function.writes).any(|place| *place == Place::Memory(memory::ALL))
-        };
-        let reaches = |instr: &&Instr| match instr.op {
-            Op::Api(index) => has_pointer(index),
-            op => matches!(op, Op::Load(..) | Op::Store(..) | Op::Fill | Op::Copy | Op::Import(_)),
-        };
-        let accesses = program.live_funcs().flat_map(|(_, func)| &func.code).filter(reaches);
+    pub fn of(program: &Program, chosen: impl Fn(&Instr) -> bool) -> Option<Self> {
+        let accesses = program.live_funcs().flat_map(|(_, func)| &func.code).filter(|instr| Self::counts(instr.op));
         let known = program.is_transparent() && !synth_may_move(program);
-        known.then(|| Self(accesses.filter(|instr| counts(instr)).map(|instr| instr.reach).collect()))
+        known.then(|| Self(accesses.filter(|instr| chosen(instr)).map(|instr| instr.reach).collect()))
+    }
+
+    /// Whether `op` reaches memory through its operands.
+    pub fn counts(op: Op) -> bool {
+        let Op::Api(index) = op else {
+            return matches!(op, Op::Load(..) | Op::Store(..) | Op::Fill | Op::Copy | Op::Import(_));
+        };
+        let function = &api::FUNCTIONS[usize::from(index)];
+        function.reads.iter().chain(function.writes).any(|place| *place == Place::Memory(memory::ALL))
+    }
+
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        self.0.iter().copied().filter(|span| span.start < span.end)
     }
 
     pub fn touches(&self, span: Span) -> bool {
@@ -46,7 +45,7 @@ impl Footprint {
 }
 
 /// Whether the platform's synthesiser plays, and may read memory other than the sound registers.
-fn synth_may_move(program: &Program) -> bool {
+pub fn synth_may_move(program: &Program) -> bool {
     let started = program.start.is_some_and(|id| program.func(id).effects.writes.meets(Access::memory(SYNTH_POINTER)));
     program.export(Entry::Snd).is_none()
         && (started || program.data.iter().any(|segment| segment.span().overlaps(SYNTH_POINTER)))
@@ -70,7 +69,6 @@ pub fn is_disjoint(segments: &[Segment]) -> bool {
 /// Drops the bytes that nothing reads and the zeros that are there already. `merge` joins segments across zeros.
 /// The program must be freshly annotated.
 pub fn trim_data(program: &mut Program, merge: bool) {
-    skip_clearing(program);
     let mut image: Vec<Option<u8>> = vec![None; memory::SIZE as usize];
     for segment in program.data.iter() {
         image[segment.address as usize..].iter_mut().zip(&segment.bytes).for_each(|(byte, &value)| *byte = Some(value));
@@ -103,49 +101,4 @@ pub fn trim_data(program: &mut Program, merge: bool) {
         }
     }
     program.data = Arc::new(segments);
-}
-
-/// The linker's start function clears the statics that start at zero. They are zero already.
-fn skip_clearing(program: &mut Program) {
-    let Some(start) =
-        program.start.filter(|&start| program.live_funcs().all(|(_, func)| func.callees().all(|id| id != start)))
-    else {
-        return;
-    };
-    if program.pinned.as_ref().is_some_and(|pinned| pinned.in_table.contains(&start))
-        || program.exports.iter().any(|export| export.1 == start)
-    {
-        return;
-    }
-    let clears_nothing = |program: &Program, code: &[Instr]| {
-        let [Op::Int(address @ 0..), Op::Int(0), Op::Int(length @ 0..), Op::Fill] = [0, 1, 2, 3].map(|at| code[at].op)
-        else {
-            return false;
-        };
-        let span = Span::of(address as u32..address as u32 + length as u32);
-        is_private(span) && program.data.iter().all(|segment| !segment.span().overlaps(span))
-    };
-    edit_funcs(program, |id, view| {
-        let needless = view.func.code[1..]
-            .chunks_exact(4)
-            .take_while(|code| id == start && clears_nothing(view.program, code))
-            .count();
-        (needless > 0).then(|| view.replaced(1..1 + 4 * needless, []))?
-    });
-}
-
-/// Runs `start` from the start section, which needs no name. The sound instance then runs it too, so the sound must
-/// not depend on anything that it changes. The program must be freshly annotated.
-pub fn use_start_section(program: &mut Program) {
-    let Some(id) = program.export(Entry::Start).filter(|_| program.start.is_none()) else { return };
-    let synth = Access::memory(Span::of(memory::SOUND_REGISTERS)).union(Access::memory(Span::of(memory::SCRATCH)));
-    let heard = match program.export(Entry::Snd) {
-        Some(snd) => program.func(snd).effects.reads,
-        None if synth_may_move(program) => Access::ALL,
-        None => synth,
-    };
-    if !program.func(id).effects.writes.meets(heard.union(Access::LOG)) {
-        program.exports.retain(|export| export.0 != Entry::Start);
-        program.start = Some(id);
-    }
 }

@@ -21,7 +21,7 @@ enum Route {
 }
 
 fn new_global(program: &mut Program, ty: Ty) -> Route {
-    program.globals.push(Global { mutable: true, init: ty.zero() });
+    program.globals.push(Global::new(ty.zero()));
     program.global_order.push(program.globals.len() as u32 - 1);
     Route::Global(program.globals.len() as u32 - 1)
 }
@@ -83,14 +83,14 @@ fn reshape(program: &mut Program, id: u32, params: &[Route], result: Route) -> O
     let slots: Vec<_> = func.locals.iter().map(|local| local.slot).collect();
     func.locals = order.iter().zip(slots).map(|(&var, slot)| Local { slot, ..func.locals[var] }).collect();
     let same_count = signature.params.len() == old.params.len();
-    func.signature = Arc::new(signature);
+    (func.signature, func.given) = (Arc::new(signature), Arc::default());
     if !same_count {
         func.reset_slots();
     }
     func.effects = crate::analysis::Effects::anything();
     funcs.push((id, func));
     if params.iter().chain([&result]).any(|route| matches!(route, Route::Global(_))) {
-        program.funcs.iter_mut().for_each(|func| Arc::make_mut(func).effects = crate::analysis::Effects::anything());
+        program.forget_effects();
         funcs.iter_mut().for_each(|func| func.1.effects = crate::analysis::Effects::anything());
     }
     install(program, funcs);

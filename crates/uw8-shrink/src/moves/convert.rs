@@ -24,7 +24,10 @@ fn float_twin(view: &View<'_>, at: usize) -> Option<u8> {
     let Op::Num(opcode @ (ADD..=MUL | EQ..=GE_U)) = view.op(at) else { return None };
     let operands = view.operands::<2>(at);
     let natural = operands.iter().all(|&root| view.facts().ints(root).is_natural());
+    let [a, b] = operands.map(|root| view.facts().ints(root).bounds()).map(|(lo, hi)| hi.max(-lo));
     let twin = match opcode {
+        // A product of two known values may have wrapped round to a small one.
+        MUL if a * b > EXACT => return None,
         ADD => F_ADD,
         SUB => F_SUB,
         // Zero times a negative number would be −0.

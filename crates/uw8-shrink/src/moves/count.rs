@@ -7,15 +7,32 @@ use crate::dice::Dice;
 use crate::ir::num::{self, *};
 use crate::ir::{Code, Func, Label, Op, Ty, Var, seq};
 
-/// If the assignment at `at` adds a constant to its own local: the local and the constant. It is four instructions.
-pub fn step(view: &View<'_>, at: usize) -> Option<(Var, i32)> {
+/// An assignment that adds a constant to its own local.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub var: Var,
+    pub by: i32,
+    /// The positions of the read, the constant and the operator.
+    read: usize,
+    constant: usize,
+    operator: usize,
+}
+
+pub fn step(view: &View<'_>, at: usize) -> Option<Step> {
     let var = view.op(at).assigns()?;
-    let (read, by) = match (view.op(at.checked_sub(3)?), view.op(at - 2), view.op(at - 1)) {
-        (read, Op::Int(by), Op::Num(ADD)) | (Op::Int(by), read, Op::Num(ADD)) => (read, by),
-        (read, Op::Int(by), Op::Num(SUB)) => (read, by.wrapping_neg()),
-        _ => return None,
-    };
-    (read == Op::Get(var)).then_some((var, by))
+    let [operator] = view.operands(at);
+    let Op::Num(opcode @ (ADD | SUB)) = view.op(operator) else { return None };
+    let [left, right] = view.operands(operator);
+    let (read, constant) = if opcode == ADD && view.op(left).is_const() { (right, left) } else { (left, right) };
+    let value = view.op(constant).as_int().filter(|_| view.op(read) == Op::Get(var))?;
+    Some(Step { var, by: if opcode == ADD { value } else { value.wrapping_neg() }, read, constant, operator })
+}
+
+/// The operation that takes the value at `root`, and its other operand, if that is a constant.
+pub fn used_with_constant(view: &View<'_>, root: usize) -> Option<(u8, i32)> {
+    let parent = view.parent(root)?;
+    let Op::Num(opcode @ (EQ..=GE_U | ADD..=SHL)) = view.op(parent) else { return None };
+    Some((opcode, view.op(view.operands::<2>(parent).into_iter().find(|&other| other != root)?).as_int()?))
 }
 
 /// The constant that each local has at a gap, where that is known.
@@ -73,7 +90,7 @@ pub fn test_at_bottom(view: &View<'_>, at: usize, _: &mut Dice) -> Option<Func> 
 
 /// Steps a counter earlier or later, adjusting the reads in between.
 pub fn retime(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
-    let (var, by) = step(view, at)?;
+    let Step { var, by, .. } = step(view, at).filter(|_| view.tree(at).len() == 4)?;
     let (statement, later) = (view.tree(at), dice.coin());
     let passable = |range: Range<usize>| {
         let leaves_live = |branch: usize| {
@@ -176,22 +193,26 @@ pub fn derive(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
 
 /// Makes a counter start elsewhere, run the other way or take other steps. Its reads compute the old value.
 pub fn remap(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
-    let (var, by) = step(view, at).filter(|step| step.1 != 0 && step.1 != i32::MIN)?;
+    let Step { var, by, .. } = step(view, at).filter(|step| step.by != 0 && step.by != i32::MIN)?;
     let web = view.web_at(at, 0);
     (!web.reaches_entry() || usize::from(var) >= view.func.params()).then_some(())?;
     let members: Vec<_> = web.members(view).collect();
-    let beside = |member: usize| Some((view.op(member + 1).as_int()?, view.op(member + 2)));
-    let offsets = members.iter().filter_map(|&member| match (view.op(member - 1), view.op(member), beside(member)) {
-        (Op::Int(start), Op::Set(_) | Op::Tee(_), _) => Some(start),
-        (_, Op::Get(_) | Op::Tee(_), Some((value, Op::Num(ADD)))) => Some(value.wrapping_neg()),
-        (_, Op::Get(_) | Op::Tee(_), Some((value, Op::Num(SUB | EQ..=GE_U)))) => Some(value),
-        _ => None,
+    let assigned = |member: usize| view.op(member).assigns().map(|_| view.operands::<1>(member)[0]);
+    let near = dice.one_of(&[0, 0, by, -by]);
+    let offsets = members.iter().filter_map(|&member| {
+        match (assigned(member).and_then(|root| view.op(root).as_int()), used_with_constant(view, member)) {
+            (Some(start), _) => Some(start),
+            (_, Some((ADD, value))) => Some(value.wrapping_neg()),
+            (_, Some((SUB, value))) => Some(value),
+            (_, Some((EQ..=GE_U, bound))) => Some(bound.wrapping_add(near)),
+            _ => None,
+        }
     });
     // The old value is `new * scale / divisor + offset`.
     let offset = dice.pick(offsets.chain([0]))?;
-    let multiplied = members.iter().filter_map(|&member| match beside(member)? {
-        (factor @ 2..=1024, Op::Num(MUL)) => Some(factor),
-        (count @ 1..=10, Op::Num(SHL)) => Some(1 << count),
+    let multiplied = members.iter().filter_map(|&member| match used_with_constant(view, member)? {
+        (MUL, factor @ 2..=1024) => Some(factor),
+        (SHL, count @ 1..=10) => Some(1 << count),
         _ => None,
     });
     let (scale, divisor) = match dice.pick(multiplied).filter(|_| dice.coin()) {
@@ -209,23 +230,18 @@ pub fn remap(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
         patch.insert(1, seq![Op::Int(shrunk(offset.wrapping_neg())?), Op::Set(var)]);
     }
     // A step whose read belongs to another web is an assignment like any other.
-    let own_step = |member: usize| step(view, member).filter(|_| web.covers(view.start(member)));
-    let in_step = |read: usize| members.iter().any(|&at| own_step(at).is_some() && view.tree(at).contains(&read));
+    let own_step = |member: usize| step(view, member).filter(|step| web.covers(step.read));
     for &member in &members {
-        let instr = view.instr(member).with(view.op(member));
-        let result = view.ty(member).map(|_| to_old()).unwrap_or_default();
-        match (view.op(member - 1), instr.op, own_step(member)) {
-            (_, Op::Get(_), _) if in_step(member) => &mut patch,
-            (_, Op::Get(_), _) => patch.set(member, seq![instr, result]),
-            (.., Some((_, by))) => {
-                patch.replace(view.tree(member), seq![Op::Get(var), Op::Int(shrunk(by)?), Op::Num(ADD), instr, result])
-            }
-            (Op::Int(value), ..) => {
-                patch.replace(view.tree(member), seq![Op::Int(shrunk(value.wrapping_sub(offset))?), instr, result])
-            }
-            _ if (scale, divisor) == (1, 1) => patch.set(member, seq![Op::Int(offset), Op::Num(SUB), instr, result]),
-            _ => return None,
-        };
+        let mut code = seq![view.take(member..member + 1)];
+        match (own_step(member), assigned(member).map(|root| (root, view.op(root)))) {
+            (Some(step), _) => _ = patch.set(step.constant, Op::Int(shrunk(step.by)?)).set(step.operator, Op::Num(ADD)),
+            (_, Some((root, Op::Int(value)))) => _ = patch.set(root, Op::Int(shrunk(value.wrapping_sub(offset))?)),
+            (_, Some(_)) if (scale, divisor) == (1, 1) => code = seq![Op::Int(offset), Op::Num(SUB), code],
+            (_, Some(_)) => return None,
+            _ if members.iter().filter_map(|&other| own_step(other)).any(|step| step.read == member) => continue,
+            _ => {}
+        }
+        patch.set(member, seq![code, view.ty(member).map(|_| to_old()).unwrap_or_default()]);
     }
     patch.finish()
 }

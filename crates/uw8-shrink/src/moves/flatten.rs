@@ -16,24 +16,26 @@ const MOST_ROUNDS: i32 = 1024;
 /// `x += 1; x != n` becomes `x = (x + 1) % n`, which leaves zero behind, so an outer loop need not reset it.
 pub fn wrap(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
     repeated_loop(view, at)?;
-    let (Op::Tee(var), Op::Int(bound), Op::Num(test @ (EQ..=GE_U | SUB | XOR))) =
-        (view.op(at.checked_sub(3)?), view.op(at - 2), view.op(at - 1))
-    else {
-        return None;
+    let [condition] = view.operands(at);
+    let Op::Num(test @ (EQ..=GE_U | ADD | SUB | XOR)) = view.op(condition) else { return None };
+    let [left, right] = view.operands(condition);
+    let (counter, constant) = if view.op(left).is_const() { (right, left) } else { (left, right) };
+    let (Op::Tee(var), Op::Int(bound)) = (view.op(counter), view.op(constant)) else { return None };
+    let unread = view.live(at + 1) >> var & 1 == 0 && view.effects(counter + 1..at).gets >> var & 1 == 0;
+    let values = view.facts().ints(counter);
+    let repeats = |value: i32| {
+        let (a, b) = if counter == left { (value, bound) } else { (bound, value) };
+        Some(num::fold_ints(test, a, b)? != 0)
     };
-    let values = view.facts().ints(at - 3);
-    let repeats = |value: i32| Some(num::fold_ints(test, value, bound)? != 0);
-    (view.live(at + 1) >> var & 1 == 0
-        && values.lo > 0
-        && agree(values, &[bound.into()], repeats, |value| Some(value != values.hi)))
-    .then_some(())?;
-    let opcode = dice.one_of(&[REM_S, REM_U]);
-    let wrapped = if values.hi.count_ones() == 1 && dice.coin() {
-        [Op::Int(values.hi - 1), Op::Num(AND)]
-    } else {
-        [Op::Int(values.hi), Op::Num(opcode)]
+    let edges = [bound.into(), -i64::from(bound)];
+    (unread && values.lo > 0 && agree(values, &edges, repeats, |value| Some(value != values.hi))).then_some(())?;
+    let wrapped = match values.hi {
+        end if end.count_ones() == 1 && dice.coin() => seq![Op::Int(end - 1), Op::Num(AND)],
+        end => seq![Op::Int(end), Op::Num(dice.one_of(&[REM_S, REM_U]))],
     };
-    let draft = tidy(view.program, view.replaced(at - 3..at, seq![wrapped[0], wrapped[1], view.instr(at - 3)])?);
+    let mut patch = view.patch();
+    patch.remove(constant..constant + 1).remove(condition..condition + 1).insert(counter, wrapped);
+    let draft = tidy(view.program, patch.finish()?);
     let view = draft.view(view.program);
     let reset = (1..view.len()).filter(|&at| view.op(at) == Op::Set(var)).find_map(|at| hoist_reset(&view, at));
     Some(reset.unwrap_or(draft.func))
@@ -132,10 +134,11 @@ pub fn unflatten(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
     else {
         return None;
     };
-    let (var, opener) = (index.0, view.construct(label).opener);
+    let (var, opener) = (index.var, view.construct(label).opener);
     let body = opener + 1..view.start(at);
     let only_step = view.ops(body.clone()).all(|op| op.assigns() != Some(var)) && view.op(at - 3) == Op::Tee(var);
-    (index.1 == 1
+    (index.by == 1
+        && view.start(at) + 6 == at
         && only_step
         && dead_after(view, at, &[var])
         && constants_at(view, opener)[usize::from(var)] == Some(Op::Int(0)))

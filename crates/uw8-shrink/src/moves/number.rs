@@ -6,14 +6,14 @@ use crate::ir::{Func, Local, Op, Program, Var, VarSet};
 use crate::tidy::tidy;
 
 fn declared_var(view: &View<'_>, at: usize) -> Option<usize> {
-    view.op(at).var().map(usize::from).filter(|&var| var >= view.func.params())
+    view.op(at).var().map(usize::from).filter(|&var| var >= view.func.params() && view.func.locals[var].has_slot())
 }
 
 /// Gives one local another index, exchanging with the local that has it.
 pub fn reslot(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
     let var = declared_var(view, at)?;
     let Local { ty, slot: old } = view.func.locals[var];
-    let sibling = dice.pick(view.func.locals.iter().filter(|local| local.ty == ty && local.slot != Local::FREE))?.slot;
+    let sibling = dice.pick(view.func.locals.iter().filter(|local| local.ty == ty && local.has_slot()))?.slot;
     let slot = match dice.below(4) {
         0 | 1 => dice.cheap_byte(),
         2 => sibling,
@@ -40,7 +40,7 @@ pub fn rebase(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
         if group.ty == ty || dice.coin() {
             let base = if dice.chance(25) { params as u32 } else { dice.cheap_byte() & !dice.one_of(&[0, 3]) };
             let mut members: Vec<_> =
-                func.locals[params..].iter_mut().filter(|l| l.ty == group.ty && l.slot != Local::FREE).collect();
+                func.locals[params..].iter_mut().filter(|l| l.ty == group.ty && l.has_slot()).collect();
             members.sort_by_key(|local| local.slot);
             members.into_iter().zip(base..).for_each(|(local, slot)| local.slot = slot);
         }
@@ -70,7 +70,7 @@ fn with_slots(view: &View<'_>, mut func: Func) -> Option<Func> {
 /// Exchanges two locals throughout one stretch of their lives. Where only one lives there, it moves to the
 /// other's slot, or to a new one.
 pub fn swap_web(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
-    let var = view.op(at).assigns()?;
+    let var = view.op(at).assigns().filter(|&var| !view.func.is_stacked(var))?;
     let ty = view.func.ty(var);
     let mut func = view.func.without_code();
     let other = match dice.pick(view.func.vars().filter(|&other| other != var && view.func.ty(other) == ty)) {
@@ -99,8 +99,8 @@ fn fits(view: &View<'_>, web: &Web, var: Var, other: Var) -> bool {
     !(web.reaches_entry() && usize::from(var.min(other)) < view.func.params() || (0..view.len()).any(conflicts))
 }
 
-fn renamed(view: &View<'_>, web: &Web, other: Var) -> Func {
-    let mut func = view.func.clone();
+/// `func`, a copy of the viewed function, with `other` for the local of the web.
+pub fn renamed(view: &View<'_>, mut func: Func, web: &Web, other: Var) -> Func {
     for at in web.members(view) {
         func.code[at].op.var_mut().into_iter().for_each(|var| *var = other);
         func.code[at].touched = true;
@@ -111,10 +111,13 @@ fn renamed(view: &View<'_>, web: &Web, other: Var) -> Func {
 /// Makes the two sides of a copy one local.
 pub fn coalesce(view: &View<'_>, at: usize, _: &mut Dice) -> Option<Func> {
     let (to, Op::Get(from) | Op::Tee(from)) = (view.op(at).assigns()?, view.op(at - 1)) else { return None };
-    [(at, to, from), (at - 1, from, to)].into_iter().filter(|_| from != to).find_map(|(member, var, other)| {
-        let web = view.web_at(member, 0);
-        fits(view, &web, var, other).then(|| renamed(view, &web, other))
-    })
+    [(at, to, from), (at - 1, from, to)]
+        .into_iter()
+        .filter(|_| from != to && !view.func.is_stacked(from) && !view.func.is_stacked(to))
+        .find_map(|(member, var, other)| {
+            let web = view.web_at(member, 0);
+            fits(view, &web, var, other).then(|| renamed(view, view.func.clone(), &web, other))
+        })
 }
 
 /// Moves the new local `var` into a slot that is idle for its life, if the dice find one.
@@ -125,7 +128,7 @@ pub fn share_slot(program: &Program, func: Func, var: Var, dice: &mut Dice) -> F
     let web = view.web_at(at, 0);
     let idle = |&other: &Var| other != var && view.func.ty(other) == view.func.ty(var) && fits(&view, &web, var, other);
     match dice.pick(view.func.vars().filter(idle)) {
-        Some(other) => renamed(&view, &web, other),
+        Some(other) => renamed(&view, view.func.clone(), &web, other),
         None => draft.func,
     }
 }

@@ -34,7 +34,8 @@ pub fn drop_needless(view: &View<'_>, at: usize, _: &mut Dice) -> Option<Func> {
         (EXTEND8 | EXTEND16, ..) => {
             view.demanded_bits(at) <= if opcode == EXTEND8 { 8 } else { 16 } || Ints::unary(opcode, ints()) == ints()
         }
-        (F_ABS, ..) => floats().lo >= 0.0 && keeps_zero(),
+        // It also clears the sign of a NaN, which shows only where that of a zero would.
+        (F_ABS, ..) => floats().lo >= 0.0 && keeps_zero() && (!floats().nan || !view.zero_sign_matters(at)),
         (F_TRUNC, ..) if truncated => true,
         (F_FLOOR, ..) if truncated && floats().lo >= 0.0 => true,
         (F_CEIL..=F_NEAREST, ..) => floats().grain >= 0,

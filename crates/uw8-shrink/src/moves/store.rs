@@ -73,16 +73,15 @@ fn to_access(view: &View<'_>, at: usize, access: Op) -> Option<Func> {
     let [.., y, x] = roots[..] else { return None };
     on_screen(view, x, y).then_some(())?;
     let (values, width) = (view.values(), Op::Int(WIDTH as i32));
-    let split_by = |root: usize, opcodes: [u8; 2], whole| {
-        opcodes
-            .iter()
-            .any(|&opcode| values.number(root) == Values::of(Op::Num(opcode), &[whole, Values::of(width, &[])]))
+    let split_by = |root: usize, opcode: u8, whole| {
+        values.number(root) == Values::of(Op::Num(opcode), &[whole, Values::of(width, &[])])
     };
     let state = values.state(view, y + 1);
     let index = view.func.vars().find(|&var| {
         let whole = state[usize::from(var)];
-        // A negative index has a signed quotient and remainder of zero only when it is zero.
-        split_by(x, [REM_S, REM_U], whole) && split_by(y, [DIV_S, DIV_U], whole)
+        // Only an unsigned remainder with a signed quotient can put a negative index on the screen.
+        let pairs = [(REM_S, DIV_S), (REM_S, DIV_U), (REM_U, DIV_U)];
+        pairs.iter().any(|&(rem, div)| split_by(x, rem, whole) && split_by(y, div, whole))
     });
     let address = match index {
         Some(var) => seq![Op::Drop, Op::Drop, Op::Get(var)],

@@ -3,13 +3,14 @@
 
 use rayon::prelude::*;
 
-use super::chain::WorkLimit;
 use super::finish::sections;
+use super::limit::WorkLimit;
 use crate::Options;
-use crate::analysis::annotate;
+use crate::analysis::{annotate, summarize};
 use crate::ir::{Func, Lane, Program, Writer};
 use crate::module::{self, Inlining};
-use crate::moves::{Group, Toolbox, pack_locals, split_webs};
+use crate::moves::{Group, Toolbox, length, pack_locals, split_webs};
+use crate::tidy::Draft;
 
 /// The work, on the toolbox's clock, that simplifying one start may take.
 const BUDGET: u64 = 60_000_000;
@@ -27,20 +28,34 @@ struct Recipe {
 /// Marks the work that only `start` does, so that its slack cannot be spent on every frame.
 pub fn separate_setup(program: &mut Program) {
     let every_frame = module::reachable(program, program.export(crate::ir::Entry::Upd).into_iter().collect());
+    let every_sample = module::reachable(program, program.export(crate::ir::Entry::Snd).into_iter().collect());
     let once =
         module::reachable(program, program.export(crate::ir::Entry::Start).into_iter().chain(program.start).collect());
     for id in (0..program.funcs.len()).filter(|&id| once[id] && !every_frame[id]) {
-        std::sync::Arc::make_mut(&mut program.funcs[id]).calls.swap(Lane::Picture as usize, Lane::Setup as usize);
+        let calls = &mut std::sync::Arc::make_mut(&mut program.funcs[id]).calls;
+        calls[Lane::Setup as usize] = std::mem::take(&mut calls[Lane::Picture as usize]);
+        if !every_sample[id] {
+            calls[Lane::Sound as usize] = 0.0;
+        }
     }
 }
 
-pub fn starts(mut program: Program, work: [f32; 3], options: &Options, tools: &mut Toolbox) -> Vec<Program> {
+/// Cheapest first. Each way to prepare the program is tried with `variety` different dice.
+pub fn starts(
+    mut program: Program,
+    work: [f32; 3],
+    variety: usize,
+    options: &Options,
+    tools: &mut Toolbox,
+) -> Vec<Program> {
     module::edit_funcs(&mut program, |_, view| Some(view.func.clone()));
     module::prune(&mut program);
+    summarize(&mut program);
     annotate(&mut program);
     let whole_program = options.without != Some(Group::Module);
     if whole_program {
         module::trim_data(&mut program, false);
+        module::trim_setup(&mut program);
         module::prune(&mut program);
     }
 
@@ -64,13 +79,15 @@ pub fn starts(mut program: Program, work: [f32; 3], options: &Options, tools: &m
         }
     }
     let limit = WorkLimit(work.map(|work| work * (1.0 + (options.slowdown - 1.0) * EARLY_SHARE)));
-    let seed = tools.dice.seed();
-    let prepare = |recipe: Recipe| {
+    let variety = variety.div_ceil(recipes.len());
+    let jobs = recipes.into_iter().flat_map(|recipe| std::iter::repeat_n(recipe, variety));
+    let jobs: Vec<_> = jobs.map(|recipe| (recipe, tools.dice.seed())).collect();
+    let prepare = |(recipe, seed): (Recipe, u64)| {
         let mut tools = tools.clone();
         tools.dice.reseed(seed);
         prepared(program.clone(), Some(recipe).filter(|_| whole_program), limit, &mut tools)
     };
-    let mut starts: Vec<_> = recipes.into_par_iter().map(prepare).collect();
+    let mut starts: Vec<_> = jobs.into_par_iter().map(prepare).collect();
     if whole_program {
         module::use_start_section(&mut program);
     }
@@ -92,6 +109,7 @@ fn prepared(mut program: Program, recipe: Option<Recipe>, limit: WorkLimit, tool
             changed |= module::inline(&mut program, recipe.inlining);
             module::trim_signatures(&mut program);
             changed |= module::localize_globals(&mut program);
+            summarize(&mut program);
             annotate(&mut program);
             if recipe.cells && module::promote_cells(&mut program) {
                 module::localize_globals(&mut program);
@@ -100,12 +118,16 @@ fn prepared(mut program: Program, recipe: Option<Recipe>, limit: WorkLimit, tool
             }
         }
         if changed || round < 2 {
-            simplify(&mut program, limit, tools);
+            simplify(&mut program, limit, tools, false);
         }
     }
     module::prune(&mut program);
     annotate(&mut program);
+    simplify(&mut program, limit, tools, true);
     if recipe.is_some() {
+        module::trim_setup(&mut program);
+        module::prune(&mut program);
+        annotate(&mut program);
         module::trim_data(&mut program, true);
         module::use_start_section(&mut program);
     }
@@ -113,8 +135,8 @@ fn prepared(mut program: Program, recipe: Option<Recipe>, limit: WorkLimit, tool
     program
 }
 
-/// Makes every move that shortens the code.
-fn simplify(program: &mut Program, limit: WorkLimit, tools: &mut Toolbox) {
+/// Makes every move that shortens the code, and if `thorough`, every deep move that does so once it is polished.
+fn simplify(program: &mut Program, limit: WorkLimit, tools: &mut Toolbox, thorough: bool) {
     let ids: Vec<_> = program.live_funcs().filter(|(_, func)| func.opaque.is_none()).map(|(id, _)| id).collect();
     let total: usize = ids.iter().map(|&id| program.func(id).code.len()).sum();
     for (&id, share) in ids.iter().zip(limit.shares(program, &ids)) {
@@ -127,8 +149,42 @@ fn simplify(program: &mut Program, limit: WorkLimit, tools: &mut Toolbox) {
         let fast_enough = |func: &Func| {
             share.admits(func.calls.map(|calls| calls * writer.clone().func(program, func, &mut Vec::new())))
         };
-        let mut func = tools.polish(program, draft, deadline, fast_enough).func;
-        func.code.iter_mut().for_each(|instr| instr.touched = false);
+        let mut draft = tools.polish(program, draft, deadline, fast_enough);
+        if thorough {
+            draft = restructured(program, draft, deadline, tools, fast_enough);
+        }
+        let mut func = draft.func;
+        func.forget_touches();
         program.set_func(id, func);
     }
+}
+
+/// Tries deep moves while the code is still plain. Once annealing has interleaved it, few of them apply.
+fn restructured(
+    program: &Program,
+    mut draft: Draft,
+    deadline: u64,
+    tools: &mut Toolbox,
+    acceptable: impl Fn(&Func) -> bool + Copy,
+) -> Draft {
+    const SWEEPS: usize = 3;
+    const TRIES: usize = 3;
+    /// A form this much longer may still pack smaller, or lead to one that does.
+    const LEEWAY: usize = 3;
+    let deep = tools.deep();
+    for _ in 0..SWEEPS {
+        let mut at = 1;
+        while at < draft.func.code.len() && tools.spent < deadline {
+            let tolerated = length(&draft.func) + if tools.dice.chance(25) { LEEWAY } else { 0 };
+            let better = deep.iter().flat_map(|each| [each; TRIES]).find_map(|each| {
+                let moved = tools.apply(each, &draft.view(program), at)?;
+                let moved = tools.tidy(program, moved);
+                let polished = tools.polish(program, moved, deadline, acceptable);
+                (length(&polished.func) <= tolerated && acceptable(&polished.func)).then_some(polished)
+            });
+            draft = better.unwrap_or(draft);
+            at += 1;
+        }
+    }
+    draft
 }

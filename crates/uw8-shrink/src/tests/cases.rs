@@ -51,6 +51,8 @@ const PASSES: &[(&str, Pass)] = &[
     ("promote_cells", |program, _| _ = module::promote_cells(program)),
     ("trim_data", |program, _| module::trim_data(program, false)),
     ("merge_data", |program, _| module::trim_data(program, true)),
+    ("relocate", |program, dice| module::relocate(program, dice).into_iter().for_each(|p| *program = p)),
+    ("trim_setup", |program, _| module::trim_setup(program)),
     ("use_start_section", |program, _| module::use_start_section(program)),
     ("localize_globals", |program, _| _ = module::localize_globals(program)),
     ("inline", |program, _| _ = module::inline(program, Inlining::UpTo(0))),
@@ -171,12 +173,19 @@ fn form(program: &Program) -> String {
     format!("{}\n{exports:?}, start {start:?}, globals {inits:?}, {:?}", lines.join("\n"), program.data)
 }
 
-/// What is compared. A cosmetic move shows only in the written module, and pruning also in the number of functions.
+/// Whether the result of a move shows only in the written module.
+fn shows_in_writing(name: &str) -> bool {
+    ["stack_web", "thread"].contains(&name) || MOVES.iter().any(|each| each.name == name && each.kind == Kind::Cosmetic)
+}
+
+/// What is compared of the result of a move or pass.
 fn appearance(name: &str, program: &Program) -> String {
-    match MOVES.iter().find(|each| each.name == name) {
-        Some(each) if each.kind == Kind::Cosmetic => listing(&module_of(program).expect("a valid module")),
-        Some(_) => operations(program.func(0), &mut Vec::new(), &mut Vec::new()),
-        None => format!("{}, {} functions", form(program), program.func_order.len()),
+    if shows_in_writing(name) {
+        listing(&module_of(program).expect("a valid module"))
+    } else if MOVES.iter().any(|each| each.name == name) {
+        operations(program.func(0), &mut Vec::new(), &mut Vec::new())
+    } else {
+        format!("{}, {} functions", form(program), program.func_order.len())
     }
 }
 
@@ -195,7 +204,7 @@ fn moved(program: &Program, each: &Move, seeds: u64) -> Vec<Program> {
         result.set_func(0, func);
         result
     };
-    results.into_iter().map(installed).collect()
+    results.into_iter().filter(|func| func.stacking(program).is_some()).map(installed).collect()
 }
 
 /// What a pass makes of a program with each of a few seeds, once what it has left unused is gone.
@@ -236,8 +245,8 @@ impl Case {
             moved(&program, MOVES.iter().find(|each| each.name == self.name).ok_or("there is no such move")?, OWN_SEEDS)
         };
         let results = sound(&self.name, results)?;
-        let is_cosmetic = MOVES.iter().any(|each| each.name == self.name && each.kind == Kind::Cosmetic);
-        let wanted = if is_cosmetic { listing(&after) } else { appearance(&self.name, &tidied(&after)) };
+        let wanted =
+            if shows_in_writing(&self.name) { listing(&after) } else { appearance(&self.name, &tidied(&after)) };
         if wanted == appearance(&self.name, &program) {
             return Err("the two forms are the same once tidied".into());
         }

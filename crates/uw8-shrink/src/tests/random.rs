@@ -14,7 +14,7 @@ use crate::{Options, module, search};
 
 const FUEL: u64 = 300_000;
 /// Moves in the walk from one program.
-const STEPS: usize = 120;
+const STEPS: usize = 300;
 
 /// How often each move has been checked.
 type Tally = BTreeMap<&'static str, u64>;
@@ -39,7 +39,10 @@ fn walk(seed: u64, tally: &mut Tally) {
     }
     module = module_of(&program).expect("it was checked");
     for _ in 0..STEPS {
-        let Some((name, next)) = random_move(&program, &mut dice) else { continue };
+        let is_writable = |next: &Program| next.live_funcs().all(|(_, func)| func.stacking(next).is_some());
+        let Some((name, next)) = random_move(&program, &mut dice).filter(|(_, next)| is_writable(next)) else {
+            continue;
+        };
         module = assert_same(&expected, &module, &next, &format!("seed {seed}, {name}"));
         *tally.entry(name).or_default() += 1;
         program = next;
@@ -53,6 +56,7 @@ fn random_move(program: &Program, dice: &mut Dice) -> Option<(&'static str, Prog
     match dice.below(50) {
         0 => return Some(("reorder", module::reorder(program, dice)?)),
         1 => return Some(("permute_params", module::permute_params(program, dice)?)),
+        2 => return Some(("relocate", module::relocate(program, dice)?)),
         _ => {}
     }
     let (id, func) = dice.pick(program.live_funcs().filter(|(_, func)| func.opaque.is_none()))?;
