@@ -313,11 +313,9 @@ impl Generator {
     }
 
     fn inside(&mut self, depth: usize) -> (String, String) {
-        let label = format!("$l{}", self.labels.len());
-        self.labels.push((label.clone(), ""));
-        let body = self.statements(depth, 3) + &if self.dice.chance(25) { self.jump(false) } else { String::new() };
-        self.labels.pop();
-        (label, body)
+        let body = self.statements_in_block(depth);
+        let jump = if self.dice.chance(25) { self.jump(false) } else { String::new() };
+        (format!("$l{}", self.labels.len()), body + &jump)
     }
 
     fn statement(&mut self, depth: usize) -> String {
@@ -333,6 +331,7 @@ impl Generator {
             };
         };
         match choice {
+            0 if self.counters < 3 && self.dice.coin() => self.grid(inner),
             0..=2 if self.counters < 4 => self.counted_loop(inner),
             3 => {
                 let (label, body) = self.inside(inner);
@@ -356,6 +355,35 @@ impl Generator {
                 format!("(if {label} {condition} (then {yes}) {no})")
             }
         }
+    }
+
+    /// A loop over columns and rows: with a counter for each, or with one that is divided.
+    fn grid(&mut self, depth: usize) -> String {
+        let [x, y] = [0, 1].map(|index| format!("$c{}", self.counters + index));
+        let (width, step, sign) =
+            (self.dice.one_of(&[2, 3, 4]), self.dice.one_of(&[1, 1, 2]), self.dice.one_of(&["s", "u"]));
+        self.counters += 2;
+        let (label, body) = (format!("$l{}", self.labels.len()), self.statements_in_block(depth));
+        self.counters -= 2;
+        let next = |counter: &str, by: i32| format!("(i32.add (local.get {counter}) (i32.const {by}))");
+        let rounds = if self.dice.coin() {
+            let part = |name: &str| format!("(i32.{name}_{sign} (local.get {y}) (i32.const {width}))");
+            format!("(call $setPixel {} {} (call $random)) {body}", part("rem"), part("div"))
+        } else {
+            format!("{body} (br_if $again (local.tee {x} (i32.rem_{sign} {} (i32.const {width}))))", next(&x, 1))
+        };
+        let repeat = format!("(br_if $again (i32.lt_{sign} (local.tee {y} {}) (i32.const 6)))", next(&y, step));
+        format!(
+            "(local.set {x} (i32.const 0)) (local.set {y} (i32.const 0)) (block {label} (loop $again {rounds} {repeat}))"
+        )
+    }
+
+    /// Statements that may leave the block with the next label.
+    fn statements_in_block(&mut self, depth: usize) -> String {
+        self.labels.push((format!("$l{}", self.labels.len()), ""));
+        let body = self.statements(depth, 3);
+        self.labels.pop();
+        body
     }
 
     fn counted_loop(&mut self, depth: usize) -> String {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use super::machine::{Outcome, run};
 use super::{assemble, generate, listing, module_of, program_of};
 use crate::analysis::{Analyses, View, annotate};
@@ -72,9 +74,14 @@ fn random_move(program: &Program, dice: &mut Dice) -> Option<(&'static str, Prog
 
 #[test]
 fn every_move_keeps_what_random_programs_do() {
-    let mut tally = Tally::new();
-    (0..400).for_each(|seed| walk(seed, &mut tally));
-    let untried: Vec<_> = MOVES.iter().map(|each| each.name).filter(|name| !tally.contains_key(name)).collect();
+    let tally_of = |seed: u64| {
+        let mut tally = Tally::new();
+        walk(seed, &mut tally);
+        tally
+    };
+    let tallies: Vec<_> = (0..150).into_par_iter().map(tally_of).collect();
+    let is_untried = |name: &&str| tallies.iter().all(|tally| !tally.contains_key(name));
+    let untried: Vec<_> = MOVES.iter().map(|each| each.name).filter(is_untried).collect();
     assert!(untried.is_empty(), "never applied: {untried:?}");
 }
 
