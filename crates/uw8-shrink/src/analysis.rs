@@ -104,9 +104,10 @@ impl<'a> View<'a> {
         self.analyses.facts.get_or_init(|| Facts::new(self))
     }
 
-    /// The costliest analysis, if it has been worked out.
-    pub fn known_facts(&self) -> Option<&'a Facts> {
-        self.analyses.facts.get()
+    /// About how many instructions the costly analyses have gone over so far.
+    pub fn effort(&self) -> u64 {
+        let passes = self.analyses.facts.get().map_or(0, |_| 6) + self.analyses.values.get().map_or(0, |_| 1);
+        passes * self.len() as u64
     }
 
     /// The roots of the operands of the instruction at `at`, last first.

@@ -210,11 +210,10 @@ impl Toolbox {
 
     /// Tries a move, and charges for the analysis that it asks for.
     pub fn apply(&mut self, each: &Move, view: &View<'_>, at: usize) -> Option<Func> {
-        let knew_facts = view.known_facts().is_some();
+        let before = view.effort();
         let result = (each.apply)(view, at, &mut self.dice);
-        if !knew_facts && view.known_facts().is_some() {
-            self.spent += 6 * view.len() as u64;
-        }
+        // Even a move that does not apply may look through the function first.
+        self.spent += view.effort() - before + view.len() as u64 / 512;
         result
     }
 

@@ -1,10 +1,12 @@
 //! From a program to its smallest cart that is known to do the same.
 
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use uw8_cart::work::Profile;
 use uw8_cart::{Compression, Format, Packed, sections, size};
 use uw8_shrink::{Candidate, Limit, Options};
 
@@ -14,7 +16,7 @@ use crate::verify::{Reference, Rejection};
 /// How often the watcher is asked while a compression is awaited.
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
-/// Marks the warning that the search made a cart that differs from its input.
+/// Marks the warning that the search failed, or made a cart that differs from its input.
 pub const BUG: &str = "This is a bug in cargo-uw8";
 
 /// How far a shrink has come.
@@ -63,13 +65,13 @@ pub fn shrink(program: &Program, options: &Options, watch: Watch<'_>) -> Result<
     });
 
     let reference = Reference::run(module)?;
+    let mut warnings = reference.warnings();
     let candidates = match reference.profile() {
-        Some(profile) => uw8_shrink::shrink(module, Some(profile), options, &mut |progress| {
+        Some(profile) => search(module, Some(profile), options, &mut warnings, &mut |progress| {
             watch(Progress { done: progress.done, bytes: progress.best.cart.len().min(quick.cart.len()) })
         })?,
         None => Vec::new(),
     };
-    let mut warnings = reference.warnings();
     let mut found = first_verified(candidates, &reference, options, &mut warnings);
 
     let progress = Progress { done: 1.0, bytes: found.as_ref().map_or(quick.cart.len(), |found| found.cart.len()) };
@@ -100,6 +102,20 @@ pub fn shrink(program: &Program, options: &Options, watch: Watch<'_>) -> Result<
 const PLAIN_WASM: &str = "the cart is plain wasm (format 0): the official loader cannot unpack a module that has a \
                           section of over 120,000 bytes, or that uses memory.init or data.drop";
 
+/// The search's candidates. If it fails on a fault of its own there are none, and the user still gets a cart.
+fn search(
+    module: &[u8],
+    profile: Option<&Profile>,
+    options: &Options,
+    warnings: &mut Vec<String>,
+    watch: &mut dyn FnMut(uw8_shrink::Progress<'_>) -> ControlFlow<()>,
+) -> Result<Vec<Candidate>, uw8_shrink::Error> {
+    catch_unwind(AssertUnwindSafe(|| uw8_shrink::shrink(module, profile, options, watch))).unwrap_or_else(|_| {
+        warnings.push(format!("the search failed. {BUG}; please report it with the input. The cart is unsearched"));
+        Ok(Vec::new())
+    })
+}
+
 /// The unsearched cart, in a few milliseconds.
 pub fn quick_pack(module: &[u8], options: &Options) -> Result<Packed> {
     let compression = if options.compress { Compression::Fast } else { Compression::None };
@@ -116,7 +132,7 @@ fn most_promising(program: &Program, options: &Options, watch: Watch<'_>) -> Res
     for build in &program.builds {
         let mut watch =
             |progress: uw8_shrink::Progress<'_>| watch(Progress { done: 0.0, bytes: progress.best.cart.len() });
-        let candidates = uw8_shrink::shrink(&build.module, None, &brief, &mut watch)?;
+        let candidates = search(&build.module, None, &brief, &mut Vec::new(), &mut watch)?;
         let unsearched = quick_pack(&build.module, options).ok().map(|packed| packed.cart);
         let carts = candidates.into_iter().take(1).map(|candidate| candidate.cart).chain(unsearched);
         sizes.push(carts.map(|cart| size(&cart)).min());

@@ -10,6 +10,9 @@ use crate::ir::{Op, num};
 /// Globals past this many are treated as memory is.
 const MAX_GLOBALS: usize = 48;
 
+/// A write this many writes away is taken to change anything.
+const HORIZON: usize = 48;
+
 /// A hash of how a value is computed from constants and from values that are known only by their position.
 pub type Number = u64;
 
@@ -188,11 +191,13 @@ impl Values {
 
     /// The last position before `gap` at which what `reads` covers may have changed.
     pub fn epoch(&self, view: &View<'_>, gap: usize, reads: Access) -> usize {
-        let change = |&(at, _): &(usize, Access)| {
-            let mut loops =
-                view.labels_around(gap).filter(|&label| view.is_loop(label)).map(|label| view.construct(label));
-            if at < gap { at } else { loops.find(|around| at < around.end).map_or(0, |around| around.opener) }
-        };
-        self.writes.iter().filter(|write| write.1.meets(reads)).map(change).max().unwrap_or(0)
+        let (earlier, later) = self.writes.split_at(self.writes.partition_point(|write| write.0 < gap));
+        let changes = |&(index, write): &(usize, &(usize, Access))| index >= HORIZON || write.1.meets(reads);
+        let before = earlier.iter().rev().enumerate().find(changes).map(|(_, write)| write.0);
+        let round = later.iter().enumerate().find(changes).and_then(|(_, write)| {
+            let loops = view.labels_around(gap).filter(|&label| view.is_loop(label));
+            loops.map(|label| view.construct(label)).find(|around| write.0 < around.end).map(|around| around.opener)
+        });
+        before.max(round).unwrap_or(0)
     }
 }

@@ -12,6 +12,8 @@ use super::{Func, Instr, Label, Lane, Local, Op, Pinned, Program, Spelling, Ty, 
 use crate::Error;
 use crate::analysis::Effects;
 
+/// A function of more operators passes through. Analyses recurse over its expressions, and some are quadratic.
+const LONGEST: usize = 8000;
 /// How often a loop is taken to repeat when no trial run says.
 const ASSUMED_TRIPS: f32 = 16.0;
 /// How often a way that the trial run never went is taken to have been gone, so that it is not free.
@@ -58,7 +60,8 @@ pub fn lower(
     };
     lowering.open(Op::Block(0, func.signature.result));
     lowering.open(Op::Block(0, func.signature.result));
-    let understood = pinned.types[pinned.func_types[id as usize] as usize].is_some()
+    let understood = operators.len() <= LONGEST
+        && pinned.types[pinned.func_types[id as usize] as usize].is_some()
         && origins.clone().zip(&operators).all(|(origin, (operator, offset))| {
             let [made, went_on] = [origin, origin + 1].map(|at| counts(at).iter().sum());
             lowering.template.origin = origin;

@@ -7,6 +7,9 @@ use crate::dice::Dice;
 use crate::ir::num::*;
 use crate::ir::{Code, Func, Op, seq};
 
+/// The most operators of one sum that are taken apart, since its terms are compared in pairs.
+const MOST_OPERATORS: usize = 24;
+
 #[derive(Clone)]
 pub struct Term {
     pub root: usize,
@@ -26,7 +29,8 @@ impl Sum {
     /// Takes the expression at `root` apart for as long as `deeper` agrees.
     pub fn of(view: &View<'_>, root: usize, deeper: &mut impl FnMut() -> bool) -> Self {
         let mut sum = Self::default();
-        sum.add(view, Term { root, code: view.tree(root), factor: 1 }, deeper);
+        let mut operators = 0..MOST_OPERATORS;
+        sum.add(view, Term { root, code: view.tree(root), factor: 1 }, &mut || operators.next().is_some() && deeper());
         sum
     }
 
