@@ -93,10 +93,12 @@ impl Run<'_> {
             self.stack.pop();
         }
         self.stack.extend(result.map(|_| None));
+        let mut count = None;
         for target in self.func.targets(&op) {
             let frame = self.frames.iter().rfind(|frame| frame.label == *target)?;
             let carried = if matches!(frame.opener, Op::Loop(..)) { &frame.params } else { &frame.results };
-            self.stack[self.frames.last()?.base..].ends_with(carried).then_some(())?;
+            let agrees = *count.get_or_insert(carried.len()) == carried.len();
+            (agrees && self.stack[self.frames.last()?.base..].ends_with(carried)).then_some(())?;
         }
         match op {
             Op::Block(label, ty) | Op::Loop(label, ty) | Op::If(label, ty) => self.open(at, label, ty)?,
