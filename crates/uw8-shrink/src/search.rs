@@ -24,7 +24,7 @@ use finish::Milestones;
 use limit::WorkLimit;
 
 /// The work, on [`Toolbox::spent`]'s clock, that one unit of effort buys a small cart.
-const EFFORT_UNIT: u64 = 18_000_000;
+const EFFORT_UNIT: u64 = 25_000_000;
 /// The work of a chain between meetings.
 const ROUND: u64 = 1_000_000;
 /// Uncompressed bytes up to which a cart counts as small. A larger one gets more work, up to [`MOST_SCALE`] times.
@@ -33,7 +33,7 @@ const MOST_SCALE: f32 = 3.0;
 /// Uncompressed bytes past which functions are searched one by one, each with only its surroundings scored.
 const LARGE: usize = 5000;
 /// A large cart gets less than the most work, since compressing it at the end takes long too.
-const LARGE_SCALE: f32 = 1.5;
+const LARGE_SCALE: f32 = 1.2;
 /// Instructions that are prepared as starts, for each unit of effort.
 const VARIETY: usize = 250;
 /// Temperatures, in bytes. The structure of a program settles between the first two, and its details below.
