@@ -27,8 +27,9 @@ use limit::WorkLimit;
 const EFFORT_UNIT: u64 = 25_000_000;
 /// The work of a chain between meetings.
 const ROUND: u64 = 1_000_000;
-/// Uncompressed bytes up to which a cart counts as small. A larger one gets more work, up to [`MOST_SCALE`] times.
-const SMALL: usize = 900;
+/// A cart with more bytes of code and more packed bytes than these gets more work, up to [`MOST_SCALE`] times.
+const SMALL_CODE: f32 = 900.0;
+const SMALL_CART: f32 = 300.0;
 const MOST_SCALE: f32 = 3.0;
 /// Uncompressed bytes past which functions are searched one by one, each with only its surroundings scored.
 const LARGE: usize = 5000;
@@ -82,10 +83,11 @@ pub fn search(mut program: Program, options: &Options, watch: Watch<'_>) -> Vec<
         Limit::Effort(0) => ControlFlow::Continue(()),
         Limit::Effort(effort) => {
             let code: usize = search.starts[0].live_funcs().map(|(_, func)| crate::moves::length(func)).sum();
+            let packed = search.milestones.best().cart.len();
+            let largeness = (code as f32 / SMALL_CODE).min(packed as f32 / SMALL_CART);
             // A tiny cart has nothing more to find long before a full effort is spent.
-            let scale = (code as f32 / SMALL as f32)
-                .clamp(1.0, if size > LARGE { LARGE_SCALE } else { MOST_SCALE })
-                .min(code as f32 / 120.0);
+            let scale =
+                largeness.clamp(1.0, if size > LARGE { LARGE_SCALE } else { MOST_SCALE }).min(code as f32 / 120.0);
             let budget = (effort as f32 * EFFORT_UNIT as f32 * scale) as u64;
             search.cool(Clock::Work(budget), &|done| done)
         }
