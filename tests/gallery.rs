@@ -21,9 +21,10 @@ fn the_page_links_to_picture_source_and_player() {
 #[test]
 fn a_failed_check_leaves_the_page_alone() {
     let project = Sandbox::project();
-    project.write("gallery.md", "old");
+    project.run("gallery gallery.md").succeeds();
+    let page = project.text("gallery.md");
     project.replace("Cargo.toml", "budget = 256", "budget = 8");
     project.run("gallery gallery.md").exits(1).says("over budget");
-    assert_eq!(project.text("gallery.md"), "old");
+    assert_eq!(project.text("gallery.md"), page);
     project.run("gallery Cargo.toml").exits(2).says(".md");
 }

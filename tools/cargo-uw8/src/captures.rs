@@ -7,14 +7,14 @@ use anyhow::{Error, Result, ensure};
 use serde::Deserialize;
 use uw8_console::{FRAME_RATE, Frame, Input, SAMPLES_PER_FRAME};
 
-use crate::files::{self, shown};
+use crate::files::shown;
 use crate::media::compare::{self, Pixels, Samples, Tolerance};
 use crate::media::moments::{self, Moments};
 use crate::media::picture::{self, Bitmap};
 use crate::media::player::{Equipment, Player, Schedule};
 use crate::media::{font, wav};
 use crate::target::Target;
-use crate::terminal;
+use crate::{output, terminal};
 
 const FOLDER: &str = "captures";
 const SOUND_FILE: &str = "sound.wav";
@@ -161,7 +161,7 @@ impl Checker {
             return Ok(());
         }
         let tolerance = self.tolerance;
-        let write = |path: &Path| files::write_with(path, |file| wav::write(file, [Ok(actual.clone())]));
+        let write = |path: &Path| output::WAV.write_with(path, |file| wav::write(file, [Ok(actual.clone())]));
         let differ = |reference: &Path, report: Option<&Path>| {
             let expected = wav::read(reference)?;
             let problem = if expected.len() == actual.len() {

@@ -11,7 +11,7 @@ use crate::search::{self, SearchArgs};
 use crate::store::{self, Request};
 use crate::target::{Program, Target};
 use crate::verify::Reference;
-use crate::{files, terminal};
+use crate::{output, terminal};
 
 /// Build intros into target/uw8, and show their bytes against their budgets
 #[derive(clap::Args)]
@@ -122,7 +122,7 @@ pub fn measure_all(targets: &[Target], request: impl Fn(&Target) -> Request) -> 
     // Everything is compiled first, so that an error in the last intro does not wait for the others' searches.
     let bar = terminal::progress("compiling", targets.len() as u64);
     let compile = |target: &Target| {
-        bar.set_message(target.name.clone());
+        terminal::caption(&bar, &target.name);
         target.program().inspect(|_| bar.inc(1))
     };
     let programs = targets.iter().map(compile).collect::<Result<Vec<_>>>();
@@ -141,8 +141,9 @@ fn measure(target: &Target, program: &Program, request: &Request) -> Result<Row>
         let shrunk = search::shrink(target, program, request)?;
         if let Some(intro) = target.intro() {
             let stem = intro.output.join(&target.name);
-            files::write(&stem.with_extension("wasm"), &program.builds[shrunk.build].module)?;
-            files::write(path.insert(stem.with_extension("uw8")), &shrunk.cart)?;
+            // The cart took the time, so it goes first.
+            output::CART.write(path.insert(stem.with_extension("uw8")), &shrunk.cart)?;
+            output::MODULE.write(&stem.with_extension("wasm"), &program.builds[shrunk.build].module)?;
         }
         (shrunk.cart, shrunk.warnings)
     };

@@ -1,11 +1,12 @@
 //! The commands, their help and their exit codes.
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{check, diff, explain, gallery, link, new, pack, render, run, terminal};
+use crate::{check, diff, explain, gallery, inert, link, new, pack, render, run, terminal};
 
 const EXAMPLES: &str = "\
 A TARGET is an intro of the workspace, a .uw8, .wasm, .wat or .cwa file, or a link to the web player.
@@ -69,13 +70,24 @@ const BAD_INPUT: u8 = 2;
 pub fn main() -> ExitCode {
     // Cargo passes a subcommand its own name first.
     let args = std::env::args_os().enumerate().filter(|(index, arg)| *index != 1 || arg != "uw8");
-    match run(Cli::parse_from(args.map(|(_, arg)| arg)).command) {
+    match run(parse(&args.map(|(_, arg)| arg).collect::<Vec<_>>())) {
         Ok(status) => ExitCode::from(status as u8),
         Err(error) => {
             terminal::error(&error);
             ExitCode::from(BAD_INPUT)
         }
     }
+}
+
+/// Exits with clap's message if the arguments name no command to run.
+fn parse(args: &[OsString]) -> Command {
+    let error = match Cli::try_parse_from(args) {
+        Ok(cli) => return cli.command,
+        Err(error) => error,
+    };
+    // The message quotes an argument, which may be a file's name, so it is made again from inert ones.
+    let inert_args = args.iter().map(|arg| inert::line(&arg.to_string_lossy()));
+    Cli::try_parse_from(inert_args).err().unwrap_or(error).exit()
 }
 
 fn run(command: Command) -> Result<Status> {
@@ -94,7 +106,7 @@ fn run(command: Command) -> Result<Status> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "cargo-uw8", &mut script);
-            anstream::print!("{}", String::from_utf8(script)?);
+            terminal::print_styled(String::from_utf8(script)?);
             Ok(Status::Fine)
         }
     }

@@ -12,7 +12,7 @@ use crate::media::moments::{self, Choice, describe};
 use crate::media::picture::Bitmap;
 use crate::media::player::{Equipment, Player, Schedule};
 use crate::target::Target;
-use crate::{files, terminal};
+use crate::{files, output, terminal};
 
 const DEFAULT_SECONDS: f64 = 10.0;
 /// How far from the closest frame other times are tried, in milliseconds: as far as the frames on either side.
@@ -52,7 +52,11 @@ enum Side {
 
 /// Runs `diff`.
 pub fn run(args: &Args) -> Result<Status> {
-    args.out.as_deref().map(files::check_writable).transpose()?;
+    if let Some(out) = &args.out {
+        output::PNG.check(out)?;
+        let sides = [&args.a, &args.b].map(Path::new);
+        output::check_apart(out, sides.into_iter().chain(args.equipment.font.as_deref()))?;
+    }
     let (schedule, jump) = (args.choice.stretch(DEFAULT_SECONDS)?, args.choice.jump);
     let schedule = match &args.choice.frames {
         Some(frames) => Schedule { pictures: frames.clone(), sound: 0..0, jump },
@@ -74,7 +78,7 @@ pub fn run(args: &Args) -> Result<Status> {
         return args.report(&subject, &pixels, &screens);
     }
     let exactly = screens[0].pixels == screens[1].pixels;
-    anstream::println!("{subject}: {}", if exactly { "identical" } else { "within the tolerance" });
+    terminal::print(format_args!("{subject}: {}", if exactly { "identical" } else { "within the tolerance" }));
     Ok(Status::Fine)
 }
 
@@ -103,25 +107,28 @@ impl Args {
             let sounds = a.samples.zip(b.samples);
             if let Some(samples) = sounds.and_then(|(a, b)| Samples::differing(&a, &b, start, self.tolerance)) {
                 bar.finish_and_clear();
-                anstream::println!("the sound of {}: {samples}", describe(a.input));
+                terminal::print(format_args!("the sound of {}: {samples}", describe(a.input)));
                 return Ok(Status::Failed);
             }
         }
         bar.finish_and_clear();
         let (frames, samples) = (schedule.pictures.count(), schedule.sound.len() * SAMPLES_PER_FRAME);
-        anstream::println!(
+        terminal::print(format_args!(
             "no difference in {frames} frame{} and {samples} samples",
             if frames == 1 { "" } else { "s" }
-        );
+        ));
         Ok(Status::Fine)
     }
 
     fn report(&self, subject: &str, pixels: &Pixels, [a, b]: &[Bitmap; 2]) -> Result<Status> {
-        anstream::println!("{subject}: {pixels}");
-        if let Some(path) = &self.out {
-            compare::write_difference(path, [(&self.a, a), (&self.b, b)], self.tolerance)?;
-            anstream::println!("wrote {}", path.display());
-        }
+        let verdict = format!("{subject}: {pixels}");
+        let Some(path) = &self.out else {
+            terminal::print(verdict);
+            return Ok(Status::Failed);
+        };
+        output::announce(path, verdict);
+        compare::write_difference(path, [(&self.a, a), (&self.b, b)], self.tolerance)?;
+        output::announce(path, format_args!("wrote {}", path.display()));
         Ok(Status::Failed)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -25,7 +25,8 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-/// Writes a file atomically, and makes its folder if need be.
+/// Writes a file atomically, and makes its folder if need be. It replaces anything: where the user may have a file of
+/// their own, write through a [`Kind`](crate::output::Kind).
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     write_with(path, |file| Ok(file.write_all(bytes.as_ref())?))
 }
@@ -38,7 +39,7 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Re
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             return fill(&mut File::options().write(true).open(path)?);
         }
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let path = destination(path)?;
         let folder = path.parent().context("it names no file")?;
         fs::create_dir_all(folder)?;
         let mut temporary = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
@@ -52,6 +53,11 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Re
     replace().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// The file that writing to `path` replaces or makes.
+fn destination(path: &Path) -> std::io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|_| std::path::absolute(path))
+}
+
 /// Fails now if `path` plainly cannot be written, so that no long search is lost to it later.
 pub fn check_writable(path: &Path) -> Result<()> {
     let probe = || {
@@ -60,7 +66,7 @@ pub fn check_writable(path: &Path) -> Result<()> {
             "it is a folder; name a file"
         );
         if path.is_file() || !path.exists() {
-            let path = std::path::absolute(path)?;
+            let path = destination(path)?;
             let folder = path.ancestors().skip(1).find(|folder| folder.exists()).context("its drive is missing")?;
             tempfile::tempfile_in(folder)?;
         }

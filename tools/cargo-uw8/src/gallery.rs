@@ -2,15 +2,16 @@
 
 use std::path::{Component, Path, PathBuf, absolute};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use crate::captures::{self, Mode};
 use crate::cli::Status;
-use crate::report::{self, Row, escape_markdown};
+use crate::output::{Kind, Mark};
+use crate::report::{self, Row};
 use crate::search::SearchArgs;
 use crate::target::Target;
-use crate::{check, files, link, terminal};
+use crate::{check, inert, link, terminal};
 
 const HEAD: &str = "\
 # Gallery
@@ -21,6 +22,8 @@ A picture plays its intro in the official web player, and a name leads to the so
 | Intro | Bytes | About |
 | --- | --- | --- |
 ";
+
+const PAGE: Kind = Kind { name: "the gallery", extension: "md", mark: Mark::Text(is_gallery) };
 
 /// What must be escaped in one part of a link's path.
 const UNSAFE_IN_LINKS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -37,8 +40,7 @@ pub struct Args {
 
 /// Runs `gallery`.
 pub fn run(args: &Args) -> Result<Status> {
-    ensure!(files::has_extension(&args.page, "md"), "the gallery is Markdown; name a .md file");
-    files::check_writable(&args.page)?;
+    PAGE.check(&args.page)?;
     let targets = Target::find_all(&[])?;
     let mut rows = check::measure_all(&targets, |target| args.search.request(target))?;
     check::check_captures(&mut rows, &targets, Mode::Compare)?;
@@ -48,23 +50,28 @@ pub fn run(args: &Args) -> Result<Status> {
     if status == Status::Fine {
         let page = resolved(&args.page)?;
         let entries = rows.iter().zip(&targets).map(|(row, target)| entry(row, target, &page));
-        files::write(&args.page, HEAD.to_owned() + &entries.collect::<Result<String>>()?)?;
+        PAGE.write(&args.page, HEAD.to_owned() + &entries.collect::<Result<String>>()?)?;
     } else {
         terminal::note(format_args!("{} is written once every intro passes", args.page.display()));
     }
     Ok(status)
 }
 
+/// Whether a page holds nothing but what this command writes.
+fn is_gallery(page: &str) -> bool {
+    page.strip_prefix(HEAD).is_some_and(|entries| entries.lines().all(|entry| entry.starts_with("| [")))
+}
+
 /// One line of the table. The picture is the intro's last reference capture.
 fn entry(row: &Row, target: &Target, page: &Path) -> Result<String> {
     let intro = target.intro().context("only an intro can be shown")?;
-    let name = escape_markdown(&row.name);
+    let name = inert::markdown(&row.name);
     let label = match captures::last_picture(target) {
         Some(picture) => format!("![Play {name}]({})", relative_link(page, &resolved(&picture)?)),
         None => format!("Play {name}"),
     };
     let budget = row.budget.map(|budget| format!(" of {budget}")).unwrap_or_default();
-    let about: Vec<_> = intro.description.lines().map(escape_markdown).collect();
+    let about: Vec<_> = intro.description.lines().map(inert::markdown).collect();
     Ok(format!(
         "| [{label}]({}) | {}{budget} | **[{name}]({})**<br>{} |\n",
         link::to_player(&row.cart),

@@ -4,19 +4,24 @@
 //! [`pipeline::shrink`] makes its smallest verified cart. [`store::shrink`] does the same with the cache and the
 //! kept search of an intro.
 
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 pub mod captures;
 mod check;
 pub mod cli;
 pub mod compile;
 mod diff;
+mod digest;
 mod explain;
 pub mod files;
 mod gallery;
+pub mod inert;
 mod input;
 mod layout;
 pub mod link;
 pub mod media;
 mod new;
+pub mod output;
 mod pack;
 pub mod pipeline;
 mod render;

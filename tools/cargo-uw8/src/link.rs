@@ -7,6 +7,7 @@ use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use crate::cli::Status;
 use crate::search::{self, SearchArgs};
 use crate::target::Target;
+use crate::terminal;
 
 /// Where the official players are.
 pub const MICROW8_SITE: &str = "https://exoticorn.github.io/microw8/";
@@ -29,7 +30,7 @@ pub fn run(args: &Args) -> Result<Status> {
         Some(cart) => cart.clone(),
         None => search::shrink(&target, &program, &args.search.request(&target))?.cart,
     };
-    anstream::println!("{}", to_player(&cart));
+    terminal::print(to_player(&cart));
     Ok(Status::Fine)
 }
 

@@ -52,12 +52,15 @@ pub fn run(args: &Args) -> Result<Status> {
     }
 
     let source = args.path.join("src").join("lib.rs");
-    anstream::println!(
+    terminal::print(format_args!(
         "Created the intro `{name}`, with a budget of {} bytes. Its code is {}.",
         args.budget,
         source.display()
-    );
-    anstream::println!("In {}, `cargo uw8 run {name}` plays it and `cargo uw8 build` packs it.", args.path.display());
+    ));
+    terminal::print(format_args!(
+        "In {}, `cargo uw8 run {name}` plays it and `cargo uw8 build` packs it.",
+        args.path.display()
+    ));
     Ok(Status::Fine)
 }
 

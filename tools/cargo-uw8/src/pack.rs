@@ -6,9 +6,16 @@ use anyhow::Result;
 use uw8_cart::{Format, fractional_size};
 
 use crate::cli::Status;
+use crate::digest::short_digest;
 use crate::files;
+use crate::output::{self, CART, Kind, MODULE, Mark};
 use crate::search::{self, SearchArgs};
 use crate::target::Target;
+
+/// Ends unpacked text, before the digest of all that is above it. Once that is edited it is somebody's source.
+const SEAL: &str = ";; `cargo uw8 unpack` wrote this file, and may replace it while it is unedited: ";
+
+const WAT: Kind = Kind { name: "WebAssembly text", extension: "wat", mark: Mark::Text(is_sealed) };
 
 /// Shrink a module or a cart into the smallest cart that does exactly the same
 #[derive(clap::Args)]
@@ -20,7 +27,7 @@ pub struct PackArgs {
     /// A .wasm, .wat, .cwa or .uw8 file, a link to the web player, or an intro
     #[arg(value_name = "IN", value_hint = clap::ValueHint::FilePath)]
     input: String,
-    /// The cart to write
+    /// The .uw8 file to write
     #[arg(value_name = "OUT")]
     output: PathBuf,
     /// Do not compress: write format 1
@@ -37,23 +44,24 @@ pub struct UnpackArgs {
     /// A .uw8 file or a link to the web player; any other target gives its unsearched module
     #[arg(value_name = "IN", value_hint = clap::ValueHint::FilePath)]
     input: String,
-    /// The module to write, as text if it ends in .wat
+    /// The .wasm file to write, or the .wat file for text
     #[arg(value_name = "OUT")]
     output: PathBuf,
 }
 
 /// Runs `pack`.
 pub fn pack(args: &PackArgs) -> Result<Status> {
-    files::check_writable(&args.output)?;
+    CART.check(&args.output)?;
     let target = Target::find(&args.input)?;
     let program = target.program()?;
     let mut request = args.search.request(&target);
     request.options.compress = !args.uncompressed;
     let shrunk = search::shrink(&target, &program, &request)?;
-    files::write(&args.output, &shrunk.cart)?;
+    CART.write(&args.output, &shrunk.cart)?;
     let (path, bytes, exact) = (args.output.display(), shrunk.cart.len(), fractional_size(&shrunk.cart));
     let (format, unsearched) = (Format::of(&shrunk.cart)?, shrunk.unsearched);
-    anstream::println!("{path}: {bytes} bytes ({exact:.2}), {format}; {unsearched} without the search");
+    let summary = format!("{path}: {bytes} bytes ({exact:.2}), {format}; {unsearched} without the search");
+    output::announce(&args.output, summary);
     Ok(Status::Fine)
 }
 
@@ -63,9 +71,17 @@ pub fn unpack(args: &UnpackArgs) -> Result<Status> {
     let build = target.quick_program()?.builds.swap_remove(0);
     let module = if target.intro().is_some() { build.module } else { build.original };
     if files::has_extension(&args.output, "wat") {
-        files::write(&args.output, wasmprinter::print_bytes(module)?)?;
+        WAT.write(&args.output, seal(&wasmprinter::print_bytes(module)?))?;
     } else {
-        files::write(&args.output, module)?;
+        MODULE.write(&args.output, module)?;
     }
     Ok(Status::Fine)
+}
+
+fn seal(text: &str) -> String {
+    format!("{text}{SEAL}{}\n", short_digest(text))
+}
+
+fn is_sealed(file: &str) -> bool {
+    file.rsplit_once(SEAL).is_some_and(|(text, _)| seal(text) == file)
 }

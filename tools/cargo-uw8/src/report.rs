@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use uw8_cart::Format;
 
-use crate::terminal::{BAD, GOOD};
-use crate::{captures, files};
+use crate::terminal::{self, BAD, GOOD};
+use crate::{captures, files, inert};
 
 /// What was found for one target.
 pub struct Row {
@@ -85,7 +85,7 @@ impl Column {
     }
 
     fn cell(&self, row: &Row) -> String {
-        (self.text)(row).unwrap_or_else(|| "-".into())
+        (self.text)(row).map_or_else(|| "-".into(), |text| inert::line(&text))
     }
 }
 
@@ -110,7 +110,7 @@ fn used<'a>(columns: impl IntoIterator<Item = &'a Column>, rows: &[Row]) -> Vec<
 pub fn print(rows: &[Row], as_json: bool) {
     if as_json {
         let carts: Vec<_> = rows.iter().map(Row::to_json).collect();
-        anstream::println!("{:#}", json!({ "passed": rows.iter().all(Row::passed), "carts": carts }));
+        terminal::print_json(format_args!("{:#}", json!({ "passed": rows.iter().all(Row::passed), "carts": carts })));
         return;
     }
     let mut lines = vec![Vec::new(); rows.len() + 1];
@@ -129,7 +129,7 @@ pub fn print(rows: &[Row], as_json: bool) {
         }
     }
     for line in lines {
-        anstream::println!("{}", line.join("  "));
+        terminal::print_styled(line.join("  ") + "\n");
     }
 }
 
@@ -143,22 +143,12 @@ pub fn add_to_job_summary(rows: &[Row]) -> Result<()> {
     let mut table = format!("\n{}", line(&|column| column.title.into()));
     table += &line(&|column| if column.is_number { "---:" } else { "---" }.into());
     for row in rows {
-        table += &line(&|column| escape_markdown(&column.cell(row)));
+        table += &line(&|column| inert::markdown(&column.cell(row)));
     }
     for problem in rows.iter().flat_map(|row| &row.captures).flat_map(|outcome| &outcome.problems) {
-        table += &format!("\n- {}\n", escape_markdown(problem));
+        table += &format!("\n- {}\n", inert::markdown(problem));
     }
     let append =
         File::options().append(true).create(true).open(&path).and_then(|mut file| file.write_all(table.as_bytes()));
     append.with_context(|| format!("cannot write the job summary to {}", path.display()))
-}
-
-/// Text that stays text in a cell of a Markdown table.
-pub fn escape_markdown(text: &str) -> String {
-    let escape = |c: char| match c {
-        '\\' | '|' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' | '$' => format!("\\{c}"),
-        '\n' | '\r' => " ".into(),
-        _ => c.into(),
-    };
-    text.chars().map(escape).collect()
 }

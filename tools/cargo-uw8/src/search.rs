@@ -74,11 +74,11 @@ impl SearchArgs {
 /// Runs [`store::shrink`] with a progress bar until it ends or Ctrl-C is pressed, and prints its warnings.
 pub fn shrink(target: &Target, program: &Program, request: &Request) -> Result<Shrunk> {
     catch_interrupt();
-    anstream::eprint!("{}", program.builds[0].warnings);
+    terminal::compiler_messages(&program.builds[0].warnings);
     let bar = terminal::progress(&target.name, BAR_STEPS);
     let mut watch = |progress: Progress| {
         bar.set_position((progress.done * BAR_STEPS as f32) as u64);
-        bar.set_message(format!("{} bytes", progress.bytes));
+        terminal::caption(&bar, format_args!("{} bytes", progress.bytes));
         if interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let shrunk = store::shrink(target, program, request, &mut watch);

@@ -7,10 +7,10 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use uw8_cart::size;
 use uw8_shrink::{Limit, Options};
 
+use crate::digest::digest;
 use crate::files;
 use crate::pipeline::{self, Shrunk, Watch};
 use crate::target::{Program, Target};
@@ -162,16 +162,6 @@ impl Store<'_> {
         record.checksum = record.checksum()?;
         files::write(path, serde_json::to_string(&record)? + "\n")
     }
-}
-
-/// SHA-256 over each part's length and bytes, in hexadecimal.
-fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let mut hash = Sha256::new();
-    for part in parts {
-        hash.update((part.len() as u64).to_le_bytes());
-        hash.update(part);
-    }
-    format!("{:x}", hash.finalize())
 }
 
 /// Tells this build of the tool from any other, whose search may differ.

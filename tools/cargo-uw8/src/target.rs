@@ -7,7 +7,7 @@ use uw8_cart::spelling::Hint;
 
 use crate::settings::Settings;
 use crate::workspace::Workspace;
-use crate::{compile, input, link};
+use crate::{compile, input, link, terminal};
 
 const NO_INTROS: &str = "start one with `cargo uw8 new NAME`";
 
@@ -152,7 +152,7 @@ impl Target {
     /// The unsearched module of [`Self::quick_program`]. Prints the compiler's warnings.
     pub fn module(&self) -> Result<Vec<u8>> {
         let build = self.quick_program()?.builds.swap_remove(0);
-        anstream::eprint!("{}", build.warnings);
+        terminal::compiler_messages(&build.warnings);
         Ok(build.module)
     }
 

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter};
 
-use html_escape::encode_quoted_attribute as escape;
-
 use super::report::{Instruction, Report};
 use super::sources::Place;
+use crate::inert::html as escape;
+use crate::output::{Kind, Mark};
 
 /// The styles of a report, which the player page shares.
 pub const STYLE: &str = include_str!("../../page/report.css");
@@ -16,6 +16,13 @@ const LARGE: usize = 2000;
 const LIVE_LINES: usize = 1000;
 /// The most accidents that it shows.
 const LIVE_ACCIDENTS: usize = 50;
+
+/// The file that holds a [`document`].
+pub const FILE: Kind = Kind { name: "a report", extension: "html", mark: Mark::Text(is_document) };
+
+fn is_document(text: &str) -> bool {
+    text.starts_with("<!doctype html>\n") && text.contains("</style>\n<body class=\"explained\">\n")
+}
 
 /// A report as a whole file, which loads nothing.
 pub fn document(report: &Report) -> String {

@@ -13,9 +13,9 @@ use anyhow::Result;
 pub use report::Report;
 
 use crate::cli::Status;
-use crate::files;
 use crate::search::{self, SearchArgs};
 use crate::target::Target;
+use crate::{output, terminal};
 
 /// Show what each section, instruction and source line costs in the cart, and what is easy to save
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub struct Args {
     /// An intro or a module, which is built first, or a cart, which is taken as it is
     #[arg(default_value = ".", value_hint = clap::ValueHint::AnyPath)]
     target: String,
-    /// Write the report as one HTML file too
+    /// Write the report as one .html file too
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// Print JSON in place of the text
@@ -40,7 +40,7 @@ pub struct Args {
 
 /// Runs `explain`.
 pub fn run(args: &Args) -> Result<Status> {
-    args.html.as_deref().map(files::check_writable).transpose()?;
+    args.html.as_deref().map(|path| html::FILE.check(path)).transpose()?;
     let target = Target::find(&args.target)?;
     let program = target.program()?;
     let report = match &program.cart {
@@ -51,9 +51,15 @@ pub fn run(args: &Args) -> Result<Status> {
         }
     };
     if let Some(path) = &args.html {
-        files::write(path, html::document(&report))?;
+        html::FILE.write(path, html::document(&report))?;
     }
-    let output = if args.json { serde_json::to_string(&report)? + "\n" } else { text::Text(&report).to_string() };
-    anstream::print!("{output}");
+    if args.html.as_deref().is_some_and(output::is_stdout) {
+        return Ok(Status::Fine);
+    }
+    if args.json {
+        terminal::print_json(serde_json::to_string(&report)?);
+    } else {
+        terminal::print_styled(text::Text(&report));
+    }
     Ok(Status::Fine)
 }

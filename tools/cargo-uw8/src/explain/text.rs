@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use anstyle::{Ansi256Color, Style};
 
 use super::report::{Function, Report};
+use crate::inert;
 use crate::terminal::{BAD, GOOD};
 
 const HEADING: Style = Style::new().bold();
@@ -29,18 +30,13 @@ fn gauge(cost: f64, heat: f64) -> String {
     format!("{style}{cost:9.2} {bar:BAR_WIDTH$}{style:#}")
 }
 
-/// The user's text, without the control codes that a terminal would obey.
-fn inert(text: &str) -> String {
-    text.replace('\t', "    ").replace(char::is_control, "\u{fffd}")
-}
-
 impl Text<'_> {
     fn function(&self, f: &mut Formatter<'_>, function: &Function) -> fmt::Result {
-        writeln!(f, "{HEADING}{:9.2} {}{HEADING:#}", function.cost, inert(&function.name))?;
+        writeln!(f, "{HEADING}{:9.2} {}{HEADING:#}", function.cost, inert::line(&function.name))?;
         writeln!(f, "{FAINT}{:9.2} {:BAR_WIDTH$} length and locals{FAINT:#}", function.header, "")?;
         let mut last = None;
         for instruction in &function.instructions {
-            let text = "  ".repeat(instruction.depth.min(MAX_DEPTH)) + &inert(&instruction.text);
+            let text = "  ".repeat(instruction.depth.min(MAX_DEPTH)) + &inert::line(&instruction.text);
             write!(f, "{} {text:40}", gauge(instruction.cost, instruction.heat()))?;
             for (byte, &copied) in instruction.code.iter().zip(&instruction.copied) {
                 let style = if copied { FAINT } else { Style::new() };
@@ -48,7 +44,7 @@ impl Text<'_> {
             }
             if let Some(place) = instruction.place.filter(|&place| last.replace(place) != Some(place)) {
                 let gap = 3 * 5usize.saturating_sub(instruction.code.len());
-                write!(f, "{:gap$}  {FAINT}{}{FAINT:#}", "", inert(&self.0.show(place)))?;
+                write!(f, "{:gap$}  {FAINT}{}{FAINT:#}", "", inert::line(&self.0.show(place)))?;
             }
             writeln!(f)?;
         }
@@ -59,13 +55,13 @@ impl Text<'_> {
         let heat = self.0.line_heat();
         for file in &self.0.files {
             let cost: f64 = file.lines.iter().map(|line| line.cost).sum();
-            writeln!(f, "{HEADING}{cost:9.2} {}{HEADING:#}", inert(&file.path))?;
+            writeln!(f, "{HEADING}{cost:9.2} {}{HEADING:#}", inert::line(&file.path))?;
             for (line, number) in file.lines.iter().zip(1..) {
                 let (gauge, style) = match line.cost {
                     0.0 => (" ".repeat(10 + BAR_WIDTH), FAINT),
                     cost => (gauge(cost, heat(line)), Style::new()),
                 };
-                writeln!(f, "{gauge}{FAINT}{number:4}{FAINT:#}  {style}{}{style:#}", inert(&line.text))?;
+                writeln!(f, "{gauge}{FAINT}{number:4}{FAINT:#}  {style}{}{style:#}", inert::line(&line.text))?;
             }
             writeln!(f)?;
         }
@@ -84,10 +80,10 @@ impl Display for Text<'_> {
         if !report.accidents.is_empty() {
             writeln!(f, "{HEADING}{:9} Easy savings{HEADING:#}", "")?;
             for accident in &report.accidents {
-                let place = accident.place.map(|place| format!(" at {}", inert(&report.show(place))));
+                let place = accident.place.map(|place| format!(" at {}", inert::line(&report.show(place))));
                 let (style, place) = (heat_style(accident.cost / 16.0), place.unwrap_or_default());
-                writeln!(f, "{style}{:9.2}{style:#} {}{place}", accident.cost, accident.what)?;
-                writeln!(f, "{:9} {FAINT}cure:{FAINT:#} {}", "", accident.cure)?;
+                writeln!(f, "{style}{:9.2}{style:#} {}{place}", accident.cost, inert::line(&accident.what))?;
+                writeln!(f, "{:9} {FAINT}cure:{FAINT:#} {}", "", inert::line(&accident.cure))?;
             }
             writeln!(f)?;
         }
@@ -97,7 +93,7 @@ impl Display for Text<'_> {
             writeln!(f, "{gauge} {}{}", part.name, unpacked.unwrap_or_default())?;
         }
         let style = if report.budget.is_some_and(|budget| report.bytes > budget) { BAD } else { GOOD };
-        let (total, name) = (report.bytes as f64, inert(&report.name));
+        let (total, name) = (report.bytes as f64, inert::line(&report.name));
         writeln!(f, "{HEADING}{total:9.2} {name}:{HEADING:#} {style}{}{style:#}", report.verdict())
     }
 }

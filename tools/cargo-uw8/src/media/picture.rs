@@ -8,7 +8,7 @@ use png::{ColorType, Compression, Transformations};
 use uw8_cart::api;
 use uw8_console::{Frame, Rgb};
 
-use crate::files;
+use crate::{files, output};
 
 /// The screen's width.
 pub const WIDTH: usize = api::WIDTH as usize;
@@ -99,7 +99,7 @@ fn write_png(
     let mut writer = encoder.write_header()?;
     writer.write_image_data(bytes)?;
     writer.finish()?;
-    files::write(path, png)
+    output::PNG.write(path, png)
 }
 
 /// Makes each pixel a square of `scale` pixels.

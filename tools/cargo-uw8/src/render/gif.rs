@@ -7,8 +7,8 @@ use anyhow::Result;
 use rayon::prelude::*;
 use uw8_console::{FRAME_RATE, Frame, Input};
 
-use crate::files;
 use crate::media::picture::{HEIGHT, WIDTH, enlarge};
+use crate::output;
 
 /// A GIF shows every second frame, since browsers slow down one that is faster than 50 a second.
 pub const FRAME_STEP: usize = 2;
@@ -26,7 +26,7 @@ pub fn write(mut shots: impl Iterator<Item = Result<(Input, Frame)>>, path: &Pat
         picture.make_lzw_pre_encoded();
         picture
     };
-    files::write_with(path, |file| {
+    output::GIF.write_with(path, |file| {
         let mut encoder = gif::Encoder::new(BufWriter::new(file), width, height, &[])?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
         loop {

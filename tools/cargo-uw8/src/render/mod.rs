@@ -16,7 +16,7 @@ use crate::media::picture::{self, Bitmap, MAX_SCALE};
 use crate::media::player::{Equipment, Player, Schedule, Tick};
 use crate::media::{font, sheet, wav};
 use crate::target::Target;
-use crate::{files, terminal};
+use crate::{files, output, terminal};
 
 const DEFAULT_SECONDS: f64 = 10.0;
 /// The frames of a contact sheet of a stretch, and the most on any sheet.
@@ -75,6 +75,16 @@ impl Kind {
         }
     }
 
+    fn check(self, path: &Path) -> Result<()> {
+        match self {
+            Self::Folder => files::check_writable(&path.join("frame-0.png")),
+            Self::Png => output::PNG.check(path),
+            Self::Wav => output::WAV.check(path),
+            Self::Gif => output::GIF.check(path),
+            Self::Mp4 => output::MP4.check(path),
+        }
+    }
+
     fn schedule(self, choice: &Choice) -> Result<Schedule> {
         let stretch = choice.stretch(DEFAULT_SECONDS)?;
         let every = |step: usize| stretch.clone().step_by(step).collect();
@@ -102,7 +112,8 @@ pub fn run(args: &Args) -> Result<Status> {
     let (out, kind) = (&args.out, Kind::of(&args.out)?);
     let schedule = kind.schedule(&args.choice)?;
     let scale = args.scale.map_or(if kind == Kind::Mp4 { mp4::DEFAULT_SCALE } else { 1 }, usize::from);
-    files::check_writable(&if kind == Kind::Folder { out.join("frame-0.png") } else { out.clone() })?;
+    kind.check(out)?;
+    output::check_apart(out, args.equipment.font.as_deref())?;
     let target = Target::find(&args.target)?;
     let player = Player::new(&target, &target.module()?, &args.equipment)?;
 
@@ -113,7 +124,7 @@ pub fn run(args: &Args) -> Result<Status> {
         if let Ok(tick) = tick {
             shows_stand_in |= tick.shows_stand_in;
             if !tick.log.is_empty() {
-                bar.suspend(|| anstream::eprint!("{}", printable(&tick.log)));
+                bar.suspend(|| terminal::log(&latin_1(&tick.log)));
             }
         }
     });
@@ -127,9 +138,8 @@ pub fn run(args: &Args) -> Result<Status> {
             })
         }
         Kind::Png => frames(ticks).collect::<Result<Vec<_>>>().and_then(|shots| write_sheet(&shots, out, scale)),
-        Kind::Wav => {
-            files::write_with(out, |file| wav::write(file, ticks.map(|tick| Ok(tick?.samples.unwrap_or_default()))))
-        }
+        Kind::Wav => output::WAV
+            .write_with(out, |file| wav::write(file, ticks.map(|tick| Ok(tick?.samples.unwrap_or_default())))),
         Kind::Gif => gif::write(frames(ticks), out, scale),
         Kind::Mp4 => mp4::write(ticks, out, scale),
     };
@@ -139,14 +149,16 @@ pub fn run(args: &Args) -> Result<Status> {
         terminal::note(font::STAND_IN_NOTE);
     }
     match schedule.pictures.count() {
-        count @ 2.. if kind == Kind::Folder => anstream::println!("wrote {count} frames to {}", out.display()),
+        count @ 2.. if kind == Kind::Folder => {
+            terminal::print(format_args!("wrote {count} frames to {}", out.display()))
+        }
         _ if kind == Kind::Folder => {
             schedule
                 .pictures
                 .iter()
-                .for_each(|at| anstream::println!("wrote {}", out.join(moments::file_name(at)).display()));
+                .for_each(|at| terminal::print(format_args!("wrote {}", out.join(moments::file_name(at)).display())));
         }
-        _ => anstream::println!("wrote {}", out.display()),
+        _ => terminal::print(format_args!("wrote {}", out.display())),
     }
     Ok(Status::Fine)
 }
@@ -164,8 +176,7 @@ fn write_sheet(shots: &[(Input, Frame)], path: &Path, scale: usize) -> Result<()
     sheet::lay_out(&screens, (shots.len() - 1).isqrt() + 1).write(path, scale)
 }
 
-/// A cart's debug output as Latin-1, without the control codes that would let it command the terminal.
-fn printable(log: &[u8]) -> String {
-    let shown = |c: char| if c.is_control() && c != '\n' && c != '\t' { char::REPLACEMENT_CHARACTER } else { c };
-    log.iter().map(|&byte| shown(byte.into())).collect()
+/// A cart's debug output as text.
+fn latin_1(log: &[u8]) -> String {
+    log.iter().copied().map(char::from).collect()
 }

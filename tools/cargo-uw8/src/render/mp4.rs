@@ -8,10 +8,10 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use uw8_console::FRAME_RATE;
 
-use crate::files;
 use crate::media::picture::{Bitmap, HEIGHT, WIDTH};
 use crate::media::player::Tick;
 use crate::media::wav;
+use crate::output;
 
 /// 1280x960, the largest whole multiple that fits 1080p.
 pub const DEFAULT_SCALE: usize = 4;
@@ -44,7 +44,7 @@ pub fn write(ticks: impl Iterator<Item = Result<Tick>>, path: &Path, scale: usiz
     fed.and(finish(encoder))?;
 
     finish(ffmpeg(folder, "-i picture.mp4 -i sound.wav -c:v copy -c:a aac -b:a 256k -movflags +faststart both.mp4")?)?;
-    files::write_with(path, |file| Ok(io::copy(&mut File::open(folder.join("both.mp4"))?, file).map(drop)?))
+    output::MP4.write_with(path, |file| Ok(io::copy(&mut File::open(folder.join("both.mp4"))?, file).map(drop)?))
 }
 
 /// Starts ffmpeg in our own folder, so that no path of the user's is among its arguments.

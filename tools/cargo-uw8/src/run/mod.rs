@@ -73,7 +73,7 @@ pub fn run(args: &Args) -> Result<Status> {
     }
     let listener = server::listen(args.port)?;
     let address = format!("http://{}/", listener.local_addr()?);
-    anstream::println!("Playing at {address} until Ctrl-C");
+    terminal::print(format_args!("Playing at {address} until Ctrl-C"));
     rebuilder.start(target)?;
     if !args.no_open && std::io::stdout().is_terminal() {
         thread::spawn(move || {

@@ -1,8 +1,10 @@
 //! Plays in the official `uw8`, which reloads a file when it changes.
 
-use std::io::ErrorKind;
+use std::io::{self, BufRead, BufReader, ErrorKind};
+use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::mpsc;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,6 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::state::Shared;
 use crate::cli::Status;
 use crate::link::MICROW8_SITE;
+use crate::terminal;
 
 /// How often to look whether the player has been closed.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -25,12 +28,29 @@ pub fn check_present() -> Result<()> {
 }
 
 /// A player that ends with us.
-struct Running(Child);
+struct Running {
+    child: Child,
+    /// Passes on what it prints.
+    relay: Option<JoinHandle<()>>,
+}
 
 impl Drop for Running {
     fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).ok();
+        self.child.kill().and_then(|()| self.child.wait()).ok();
     }
+}
+
+/// Starts the player. It prints a cart's debug output as it comes, so what it prints goes through us.
+fn start(cart: &Path) -> io::Result<Running> {
+    let (reader, writer) = io::pipe()?;
+    let mut command = Command::new("uw8");
+    let child = command.args(["run", "--watch"]).arg(cart).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    let relay = thread::spawn(move || {
+        for line in BufReader::new(reader).split(b'\n').map_while(Result::ok) {
+            terminal::log(&format!("{}\n", String::from_utf8_lossy(&line)));
+        }
+    });
+    Ok(Running { child, relay: Some(relay) })
 }
 
 /// Hands each new cart to the player, until that is closed or Ctrl-C is pressed.
@@ -53,13 +73,14 @@ pub fn play(shared: &Shared) -> Result<Status> {
                 .context("cannot write the cart")?;
             handed = Some(cart);
             if player.is_none() {
-                let child = Command::new("uw8").args(["run", "--watch"]).arg(&path).spawn();
-                player = Some(Running(child.context("cannot run `uw8`")?));
+                player = Some(start(&path).context("cannot run `uw8`")?);
             }
         }
-        if let Some(Running(child)) = &mut player
+        if let Some(Running { child, relay }) = &mut player
             && let Some(status) = child.try_wait()?
         {
+            // Its last words may say why it ended.
+            relay.take().map(JoinHandle::join);
             // Ctrl-C reaches the player too, and may end it first.
             ensure!(status.success() || interrupted.recv_timeout(PATIENCE).is_ok(), "`uw8` failed ({status})");
             break;

@@ -18,7 +18,7 @@ use crate::media::player::{Equipment, Player};
 use crate::pipeline::{self, Progress};
 use crate::search::SearchArgs;
 use crate::target::Target;
-use crate::{link, store, terminal};
+use crate::{inert, link, store, terminal};
 
 /// Keeps a [`Shared`] state up to date with a target's files.
 pub struct Rebuilder {
@@ -67,11 +67,11 @@ impl Rebuilder {
         let program = target.quick_program()?;
         let build = &program.builds[0];
         inputs.extend(build.inputs.iter().cloned());
-        anstream::eprint!("{}", build.warnings);
+        terminal::compiler_messages(&build.warnings);
         let player = Player::new(target, &build.module, &self.equipment)?;
         self.shared.update(save, |state| {
             (state.player, state.version, state.budget) = (Some(player), save, target.settings.budget);
-            (state.error, state.warnings) = (None, strip_str(&build.warnings).to_string());
+            (state.error, state.warnings) = (None, without_colors(&build.warnings));
         });
         if let Some(cart) = &program.cart {
             self.publish(save, &Report::new(target, build, cart, &[])?, cart, Phase::Idle);
@@ -119,15 +119,20 @@ impl Rebuilder {
             (state.report, state.phase) = (html.into(), phase);
         });
         if is_latest && phase == Phase::Idle {
-            anstream::println!("{}: {}", report.name, report.verdict());
+            terminal::print(format_args!("{}: {}", report.name, report.verdict()));
         }
     }
 
     fn fail(&self, save: u64, error: &anyhow::Error) {
-        let messages = error.downcast_ref::<CompileError>().map(|failure| failure.messages.clone());
-        let text = strip_str(&messages.unwrap_or_else(|| format!("error: {error:#}"))).to_string();
+        let messages = error.downcast_ref::<CompileError>().map(|failure| without_colors(&failure.messages));
+        let text = messages.unwrap_or_else(|| format!("error: {error:#}"));
         if self.shared.update(save, |state| (state.error, state.phase) = (Some(text), Phase::Idle)) {
             terminal::error(error);
         }
     }
+}
+
+/// The compiler's messages for the page. They are made inert first, or a stray escape would swallow what follows it.
+fn without_colors(messages: &str) -> String {
+    strip_str(&inert::colored(messages)).to_string()
 }

@@ -14,6 +14,7 @@ use super::play::{self, Instance, Picture, Sound};
 use super::state::Shared;
 use crate::cli::Status;
 use crate::explain::html;
+use crate::inert;
 
 /// A fixed port lets a page that is still open find the next `run`.
 const USUAL_PORT: u16 = 8088;
@@ -129,7 +130,7 @@ fn upgrade(mut stream: TcpStream, key: &str) -> Result<Socket> {
 
 /// Sends JSON, and then the bytes that go with it.
 fn send(socket: &mut Socket, json: &impl serde::Serialize, payload: Vec<u8>) -> Result<()> {
-    socket.write(Message::text(serde_json::to_string(json)?))?;
+    socket.write(Message::text(inert::message(json)?))?;
     Ok(socket.send(Message::binary(payload))?)
 }
 
