@@ -12,7 +12,14 @@ fn a_new_project_checks_and_plain_cargo_accepts_it() {
     let json = sandbox.run("check --effort 0 --json").succeeds().without_warnings().json();
     assert_eq!((&json["carts"][0]["name"], &json["carts"][0]["budget"]), (&"first-light".into(), &128.into()));
     assert_eq!(sandbox.text(".gitignore"), "/target\n");
-    assert!(sandbox.text(".github/workflows/check.yml").contains("run: cargo uw8 check"));
+    let workflow = sandbox.text(".github/workflows/check.yml");
+    assert!(workflow.contains("run: cargo uw8 check"));
+    assert!(!workflow.contains("vars.") && !workflow.contains("secrets."), "a fork's pull request has neither");
+    // The first versions that run on Node 24.
+    for (action, first) in [("checkout", 5), ("cache", 5), ("upload-artifact", 6)] {
+        let (_, version) = workflow.split_once(&format!("actions/{action}@v")).unwrap();
+        assert!(version.lines().next().unwrap().parse::<u32>().unwrap() >= first, "{action}");
+    }
     assert_eq!(toolchain(&sandbox.text("rust-toolchain.toml")), toolchain(include_str!("../rust-toolchain.toml")));
     for line in ["check --all-targets", "clippy --all-targets -- -D warnings", "fmt --check"] {
         Run::of(sandbox.program(env!("CARGO")).args(line.split(' '))).succeeds();

@@ -87,6 +87,9 @@ fn an_mp4_needs_ffmpeg_and_has_sixty_frames_a_second_with_sound() {
         sandbox.run(line).succeeds().without_warnings();
         let query = "-v error -of csv -show_entries stream=codec_name,width,height,r_frame_rate,nb_frames party.mp4";
         Run::of(sandbox.program("ffprobe").args(query.split(' '))).says("h264,1280,960,60/1,30").says("aac");
+        let query =
+            "-v error -of csv -show_entries stream=color_range,color_space,color_transfer,color_primaries party.mp4";
+        Run::of(sandbox.program("ffprobe").args(query.split(' '))).says("tv,bt709,bt709,bt709");
     }
 }
 

@@ -21,12 +21,14 @@ pub const DEFAULT_SCALE: usize = 4;
 pub fn write(ticks: impl Iterator<Item = Result<Tick>>, path: &Path, scale: usize) -> Result<()> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let folder = scratch.path();
+    // The colours are named twice: newer ffmpegs take them from the frames, and older ones from the options.
     let mut encoder = ffmpeg(
         folder,
         &format!(
             "-f rawvideo -pixel_format rgb24 -video_size {WIDTH}x{HEIGHT} -framerate {FRAME_RATE} -i - \
-             -vf scale=iw*{scale}:ih*{scale}:flags=neighbor:out_color_matrix=bt709,format=yuv420p \
-             -colorspace bt709 -color_primaries bt709 -color_trc bt709 \
+             -vf scale=iw*{scale}:ih*{scale}:flags=neighbor:out_color_matrix=bt709,format=yuv420p,\
+             setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=bt709 \
+             -color_range tv -colorspace bt709 -color_primaries bt709 -color_trc bt709 \
              -c:v libx264 -preset veryfast -crf 16 picture.mp4"
         ),
     )?;
