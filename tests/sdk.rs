@@ -110,3 +110,58 @@ fn a_chip_in_the_state_plays_like_the_console_s_own() {
     assert!(own.iter().any(|&sample| sample != 0.0));
     assert_eq!(sound("chip.sample"), own);
 }
+
+#[test]
+fn a_text_scale_out_of_range_counts_as_one_and_takes_no_character() {
+    let module = intro(
+        "intro!(upd);
+        fn upd() {
+            cls(0);
+            set_text_scale(3);
+            set_text_scale([1, 0, -1, 17, 256, 0x4102, i32::MIN, 16][frame() as usize & 7]);
+            print_string(c\"AB\");
+        }",
+    );
+    let screen = |frame: u32| pixels::<{ 320 * 16 }>(&module, frame + 1).unwrap();
+    let plain = screen(0);
+    for frame in 1..7 {
+        assert!(screen(frame) == plain, "frame {frame}");
+    }
+    assert!(screen(7) != plain);
+}
+
+/// Holds the table "Drawing off the screen" of docs/sdk.md to the console.
+#[test]
+fn drawing_calls_trap_where_the_docs_say() {
+    let traps = |call: &str| {
+        let (name, floats) = call.split_once(' ').unwrap();
+        let parameters = floats.split(' ').map(|_| "f32 ").collect::<String>();
+        let arguments = floats.split(' ').map(|float| format!("(f32.const {float})")).collect::<String>();
+        let source = format!(
+            r#"(import "env" "{name}" (func $draw (param {parameters} i32)))
+               (func (export "upd") (call $draw {arguments} (i32.const 1)))"#
+        );
+        pixels::<0>(&uw8_cart::normalize(&wat::parse_str(source).unwrap()).unwrap(), 1).is_err()
+    };
+    for (call, expected) in [
+        ("rectangle -1e9 -1e9 2e9 2e9", false),
+        ("rectangle 0 0 3e9 1", true),
+        ("rectangle nan 0 1 1", true),
+        ("rectangle inf 0 -1 1", false),
+        ("rectangle 0 0 nan 1", false),
+        ("rectangleOutline -1e9 0 2e9 9", false),
+        ("rectangleOutline 0 0 nan 1", true),
+        ("circle 0 0 1e9", false),
+        ("circle 0 inf 9", true),
+        ("circle 0 0 3e9", true),
+        ("circle inf 9 9", true),
+        ("circle inf -99 9", false),
+        ("circleOutline 0 0 1e9", false),
+        ("circleOutline inf -99 9", true),
+        ("line -1e9 9 1e9 9", false),
+        ("line 0 0 9 nan", true),
+        ("line -3e9 0 -9 9", true),
+    ] {
+        assert_eq!(traps(call), expected, "{call}");
+    }
+}
