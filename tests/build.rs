@@ -125,6 +125,46 @@ fn a_kept_search_is_used_until_it_is_stale_or_altered() {
     assert_ne!(sandbox.read("target/uw8/demo.uw8"), cart);
 }
 
+#[test]
+fn a_search_is_written_and_kept_though_the_cache_cannot_be() {
+    let sandbox = Sandbox::project();
+    // Unlike a folder without permissions, a file in the folder's place stops root too.
+    sandbox.write("target/uw8/cache", "");
+    sandbox.run("build").succeeds().says("the result is not cached");
+    sandbox.run("build --time 0.3 --keep").succeeds().says("the result is not cached");
+    let cart = sandbox.read("target/uw8/demo.uw8");
+    sandbox.replace("Cargo.toml", "effort = 0", "effort = 100000");
+    sandbox.run("build").succeeds();
+    assert_eq!(sandbox.read("target/uw8/demo.uw8"), cart);
+}
+
+#[test]
+fn a_profile_for_one_package_changes_nothing() {
+    let sandbox = Sandbox::project();
+    sandbox.run("build --keep").succeeds();
+    let (manifest, module) = (sandbox.text("Cargo.toml"), sandbox.read("target/uw8/demo.wasm"));
+    let settings = "opt-level = 0\noverflow-checks = true\ndebug-assertions = true\ncodegen-units = 8\nstrip = true";
+    let table = |package: &str| format!("[profile.release.package.{package}]\n{settings}\ndebug = false\n");
+    sandbox.write("Cargo.toml", manifest + &table("demo") + &table("microw8") + &table("'*'"));
+    sandbox.run("build").succeeds().without_warnings();
+    sandbox.run("build --effort 0").succeeds().without_warnings();
+    assert_eq!(sandbox.read("target/uw8/demo.wasm"), module);
+    sandbox.run("explain").succeeds().says("draw_pixels(|x, y| {");
+}
+
+#[test]
+fn the_intros_toolchain_builds_it_and_not_the_callers() {
+    let mut sandbox = Sandbox::project();
+    sandbox.enter("..");
+    let build = |source: &str| {
+        // As rustup and cargo leave them for a subcommand.
+        let caller = [("CARGO", "/absent/cargo"), ("RUSTUP_TOOLCHAIN", "absent"), ("RUSTUP_TOOLCHAIN_SOURCE", source)];
+        Run::of(sandbox.command("build demo").envs(caller))
+    };
+    build("default").succeeds().without_warnings();
+    build("cli").exits(2).says("absent");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_missing_wasm_target_is_added_with_rustup() {
@@ -150,15 +190,55 @@ fn a_missing_wasm_target_is_added_with_rustup() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_writes_the_best_cart_so_far() {
-    use std::io::Read;
+    let sandbox = Sandbox::project();
+    interrupt_search(&sandbox, "build --time 3600").succeeds().says("the search was stopped");
+    sandbox.run("diff demo target/uw8/demo.uw8").succeeds();
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_in_the_search_of_a_check_blesses_nothing() {
+    let sandbox = Sandbox::project();
+    fs::remove_dir_all(sandbox.path("captures")).unwrap();
+    assert_eq!(interrupt_search(&sandbox, "check --bless --time 3600 --json").exits(130).json()["passed"], false);
+    assert!(!sandbox.path("captures").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_ends_the_recording_of_captures() {
+    let sandbox = Sandbox::project();
+    fs::remove_dir_all(sandbox.path("captures")).unwrap();
+    sandbox.replace("Cargo.toml", "frames = [0, 60]", "frames = [0, 200000]");
+    let mut check = start(&sandbox, "check --bless");
+    while !sandbox.path("captures/frame-0.png").exists() {
+        assert_eq!(check.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    interrupt(&sandbox, check).exits(130).says("stopped");
+    assert_eq!(fs::read_dir(sandbox.path("captures")).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+fn start(sandbox: &Sandbox, line: &str) -> std::process::Child {
     use std::process::Stdio;
 
-    let sandbox = Sandbox::project();
+    sandbox.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+#[cfg(unix)]
+fn interrupt(sandbox: &Sandbox, child: std::process::Child) -> Run {
+    Run::of(sandbox.program("sh").args(["-c", &format!("kill -INT {}", child.id())])).succeeds();
+    child.wait_with_output().unwrap().into()
+}
+
+#[cfg(unix)]
+fn interrupt_search(sandbox: &Sandbox, line: &str) -> Run {
+    use std::io::Read;
+
     // The compiler's warnings are printed once Ctrl-C is caught, so this one tells when to press it.
     sandbox.replace("src/lib.rs", "fn upd", "fn unused() {}\nfn upd");
-    let mut build = sandbox.command("build --time 3600").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    build.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
-    Run::of(sandbox.program("sh").args(["-c", &format!("kill -INT {}", build.id())])).succeeds();
-    Run::from(build.wait_with_output().unwrap()).succeeds().says("the search was stopped");
-    sandbox.run("diff demo target/uw8/demo.uw8").succeeds();
+    let mut child = start(sandbox, line);
+    child.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    interrupt(sandbox, child)
 }

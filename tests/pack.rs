@@ -45,6 +45,33 @@ fn a_link_stands_for_its_cart() {
 }
 
 #[test]
+fn a_link_to_another_version_is_refused_or_says_what_has_changed() {
+    let sandbox = packed_stripes();
+    let link = sandbox.run("link stripes.uw8").succeeds().stdout;
+    let check = |version: &str| sandbox.run(&format!("check {}", link.replace("v0.4.1/", version)));
+    for version in ["v0.1pre1", "v0.1pre2", "v0.1pre3", "v0.1pre4"] {
+        check(version).exits(2).says(&format!("MicroW8 {version}, whose carts do not run")).says("port its source");
+    }
+    check("v0.1pre2/index.html?x=1").exits(2).says("`tic(time)`");
+    for (version, change) in [
+        ("v0.1pre5", "sound registers"),
+        ("v0.1.2", "sound registers"),
+        ("v0.2.0-rc1", "`start`"),
+        ("v0.2.2", "scales text"),
+        ("v0.3.0", "`isButtonTriggered`"),
+        ("v0.5.0", "may not do the same"),
+    ] {
+        check(&format!("{version}/"))
+            .succeeds()
+            .says(&format!("note: the link is for MicroW8 {version},"))
+            .says(change);
+    }
+    for same in ["v0.4.0/", "v0.4.1", "", "viewer.html"] {
+        check(same).succeeds().without_warnings();
+    }
+}
+
+#[test]
 fn check_measures_a_cart_as_it_is() {
     let sandbox = Sandbox::with_carts(&["stripes.wat"]);
     let cart = wat::parse_str(sandbox.text("stripes.wat")).unwrap();

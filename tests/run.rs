@@ -132,6 +132,23 @@ fn a_file_is_reloaded_through_errors_and_traps() {
 }
 
 #[test]
+fn no_control_code_reaches_the_page() {
+    let sandbox = Sandbox::empty();
+    let name = "a\u{202e}\x1b.wat";
+    // It writes an escape and a line break to the debug console.
+    let cart = r#"(import "env" "printChar" (func $print (param i32)))
+                  (func (export "upd") (call $print (i32.const 0x0a1b4106)))"#;
+    sandbox.write(name, cart);
+    let server = Server::start(&sandbox, &format!("{name} --effort 0"));
+    let mut status = server.socket("/status");
+    assert_eq!(status.until(|status| status["version"] == 1)["name"], "a\u{fffd}\u{fffd}.wat");
+    assert_eq!(server.socket("/picture").frame(0).0["log"], "A\u{fffd}\n");
+    sandbox.write(name, r#"(import "env" "\1b]0;\c2\9b" (func))"#);
+    let error = status.until(|status| status["error"].is_string())["error"].to_string();
+    assert!(error.contains("env.\u{fffd}]0;\u{fffd}"), "{error}");
+}
+
+#[test]
 fn a_step_runs_one_frame_and_going_back_starts_afresh() {
     let sandbox = Sandbox::empty();
     sandbox.write("a.wat", clearing("(global.get $count)"));
@@ -204,10 +221,10 @@ fn the_official_player_gets_each_save_and_ends_the_run() {
     let player = r#"#!/bin/sh
         [ "$1 $2" = "run --watch" ] || exit 0
         cmp "$3" a.uw8 && cp next.uw8 a.uw8 || exit 1
-        for try in $(seq 600); do cmp -s "$3" next.uw8 && echo reloaded && exit 0; sleep 0.1; done
+        for try in $(seq 600); do cmp -s "$3" next.uw8 && printf 'reloaded\033\n' && exit 0; sleep 0.1; done
         exit 1"#;
     sandbox.write("bin/uw8", player);
     std::fs::set_permissions(sandbox.path("bin/uw8"), PermissionsExt::from_mode(0o755)).unwrap();
     let path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
-    Run::of(sandbox.command("run a.uw8 --uw8").env("PATH", path)).succeeds().says("reloaded");
+    Run::of(sandbox.command("run a.uw8 --uw8").env("PATH", path)).succeeds().says("reloaded\u{fffd}");
 }

@@ -40,6 +40,18 @@ impl Sandbox {
         sandbox
     }
 
+    /// A copy of a folder of the checkout.
+    pub fn copy_of(folder: &str) -> Self {
+        let sandbox = Self::empty();
+        copy_folder(&checkout().join(folder), &sandbox.here);
+        sandbox
+    }
+
+    /// Adds lines to the end of a file.
+    pub fn append(&self, name: &str, lines: &str) {
+        self.write(name, format!("{}\n{lines}\n", self.text(name)));
+    }
+
     pub fn enter(&mut self, folder: &str) {
         self.here.push(folder);
     }
@@ -87,6 +99,18 @@ impl Sandbox {
 
     pub fn run(&self, line: &str) -> Run {
         Run::of(&mut self.command(line))
+    }
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let copy = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &copy);
+        } else {
+            fs::write(copy, fs::read(entry.path()).unwrap()).unwrap();
+        }
     }
 }
 

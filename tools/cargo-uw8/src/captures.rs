@@ -14,7 +14,7 @@ use crate::media::picture::{self, Bitmap};
 use crate::media::player::{Equipment, Player, Schedule};
 use crate::media::{font, wav};
 use crate::target::Target;
-use crate::{output, terminal};
+use crate::{output, search, terminal};
 
 const FOLDER: &str = "captures";
 const SOUND_FILE: &str = "sound.wav";
@@ -78,12 +78,14 @@ pub struct Outcome {
     /// The references that were written.
     pub recorded: usize,
     shows_stand_in: bool,
+    /// Whether Ctrl-C left some references unseen.
+    stopped: bool,
 }
 
 impl Outcome {
     /// Whether the references now match.
     pub fn passed(&self) -> bool {
-        self.problems.is_empty()
+        self.problems.is_empty() && !self.stopped
     }
 
     /// Prints what the table has no room for.
@@ -97,6 +99,7 @@ impl Outcome {
     /// A word or two for the table.
     pub fn summary(&self) -> String {
         match (self.problems.len(), self.recorded) {
+            _ if self.stopped => "stopped".into(),
             (0, 0) => "ok".into(),
             (0, recorded) => format!("{recorded} recorded"),
             (problems, _) => format!("{problems} failed"),
@@ -118,6 +121,9 @@ pub fn check(target: &Target, module: &[u8], mode: Mode) -> Result<Option<Outcom
     let schedule = Schedule { pictures: settings.frames.clone(), sound: settings.sound.0.clone(), jump: settings.jump };
     let (mut sound, mut shows_stand_in) = (Vec::new(), false);
     for tick in Player::new(target, module, &Equipment::default())?.play(&schedule)? {
+        if search::interrupted() {
+            return Ok(Some(Outcome { stopped: true, ..checker.outcome }));
+        }
         let tick = tick?;
         tick.frame.map(|frame| checker.frame(tick.input, &frame)).transpose()?;
         sound.extend(tick.samples.into_iter().flatten());

@@ -8,10 +8,10 @@ use crate::captures::{self, Mode};
 use crate::cli::Status;
 use crate::report::{self, Row};
 use crate::search::{self, SearchArgs};
-use crate::store::{self, Request};
+use crate::store::Request;
 use crate::target::{Program, Target};
 use crate::verify::Reference;
-use crate::{output, terminal};
+use crate::{kept, output, terminal};
 
 /// Build intros into target/uw8, and show their bytes against their budgets
 #[derive(clap::Args)]
@@ -66,14 +66,16 @@ pub fn build(args: &BuildArgs) -> Result<Status> {
         target.intro().with_context(cure)?;
     }
     let rows = measure_all(&targets, |target| Request { keep: args.keep, ..args.search.request(target) })?;
-    report::print(&rows, args.json);
+    // A search that Ctrl-C ended has still given its cart.
+    let status = if rows.len() < targets.len() { Status::Interrupted } else { verdict(&rows) };
+    report::print(&rows, status, args.json);
     if args.search.time.is_some() && !args.keep {
         terminal::note(format_args!(
             "later builds use this result once `cargo uw8 build --keep` has put it in {}",
-            store::KEPT
+            kept::NAME
         ));
     }
-    Ok(status(&rows, &targets))
+    Ok(status)
 }
 
 /// Runs `check`.
@@ -85,14 +87,14 @@ pub fn check(args: &CheckArgs) -> Result<Status> {
     let has_intro = targets.iter().any(|target| target.intro().is_some());
     ensure!(has_intro || !args.bless, "only an intro has captures to bless; `cargo uw8 render` takes any target");
     let mut rows = measure_all(&targets, |target| args.search.request(target))?;
-    check_captures(&mut rows, &targets, if args.bless { Mode::Bless } else { Mode::Compare })?;
-    report::print(&rows, args.json);
+    let status = check_captures(&mut rows, &targets, if args.bless { Mode::Bless } else { Mode::Compare })?;
+    report::print(&rows, status, args.json);
     report::add_to_job_summary(&rows)?;
-    Ok(status(&rows, &targets))
+    Ok(status)
 }
 
-/// Holds each finished cart against its references, all side by side.
-pub fn check_captures(rows: &mut [Row], targets: &[Target], mode: Mode) -> Result<()> {
+/// Holds each finished cart against its references, all side by side, and says how the whole check ends.
+pub fn check_captures(rows: &mut [Row], targets: &[Target], mode: Mode) -> Result<Status> {
     let bar = terminal::progress("capturing", rows.len() as u64);
     let check = |(row, target): (&Row, &Target)| {
         captures::check(target, &uw8_cart::load(&row.cart)?, mode).inspect(|_| bar.inc(1))
@@ -103,18 +105,15 @@ pub fn check_captures(rows: &mut [Row], targets: &[Target], mode: Mode) -> Resul
         row.captures = outcome?;
         row.captures.iter().for_each(|outcome| outcome.tell(&row.name));
     }
-    Ok(())
+    if search::interrupted() {
+        terminal::note("Ctrl-C ended the check before it was done");
+        return Ok(Status::Interrupted);
+    }
+    Ok(verdict(rows))
 }
 
-/// How a command with these results ends.
-pub fn status(rows: &[Row], targets: &[Target]) -> Status {
-    if rows.len() < targets.len() {
-        Status::Interrupted
-    } else if rows.iter().all(Row::passed) {
-        Status::Fine
-    } else {
-        Status::Failed
-    }
+fn verdict(rows: &[Row]) -> Status {
+    if rows.iter().all(Row::passed) { Status::Fine } else { Status::Failed }
 }
 
 /// A row for each target, or for the first few after Ctrl-C.
@@ -128,10 +127,10 @@ pub fn measure_all(targets: &[Target], request: impl Fn(&Target) -> Request) -> 
     let programs = targets.iter().map(compile).collect::<Result<Vec<_>>>();
     bar.finish_and_clear();
     let pending = targets.iter().zip(programs?).take_while(|_| !search::interrupted());
-    pending.map(|(target, program)| measure(target, &program, &request(target))).collect()
+    pending.map(|(target, mut program)| measure(target, &mut program, &request(target))).collect()
 }
 
-fn measure(target: &Target, program: &Program, request: &Request) -> Result<Row> {
+fn measure(target: &Target, program: &mut Program, request: &Request) -> Result<Row> {
     let mut path = None;
     let (cart, warnings) = if let Some(cart) = &program.cart {
         let warnings = Reference::run(&program.builds[0].module).with_context(|| target.name.clone())?.warnings();

@@ -43,10 +43,8 @@ pub fn run(args: &Args) -> Result<Status> {
     PAGE.check(&args.page)?;
     let targets = Target::find_all(&[])?;
     let mut rows = check::measure_all(&targets, |target| args.search.request(target))?;
-    check::check_captures(&mut rows, &targets, Mode::Compare)?;
-    report::print(&rows, false);
-
-    let status = check::status(&rows, &targets);
+    let status = check::check_captures(&mut rows, &targets, Mode::Compare)?;
+    report::print(&rows, status, false);
     if status == Status::Fine {
         let page = resolved(&args.page)?;
         let entries = rows.iter().zip(&targets).map(|(row, target)| entry(row, target, &page));

@@ -6,6 +6,7 @@
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
+mod cache;
 pub mod captures;
 mod check;
 pub mod cli;
@@ -17,6 +18,7 @@ pub mod files;
 mod gallery;
 pub mod inert;
 mod input;
+pub mod kept;
 mod layout;
 pub mod link;
 pub mod media;
@@ -24,6 +26,8 @@ mod new;
 pub mod output;
 mod pack;
 pub mod pipeline;
+pub mod recipe;
+pub mod record;
 mod render;
 mod report;
 mod run;
@@ -33,5 +37,7 @@ mod stack;
 pub mod store;
 pub mod target;
 pub mod terminal;
+mod toolchain;
 mod verify;
+mod versions;
 mod workspace;

@@ -8,6 +8,7 @@ use crate::cli::Status;
 use crate::search::{self, SearchArgs};
 use crate::target::Target;
 use crate::terminal;
+use crate::versions::{self, CURRENT};
 
 /// Where the official players are.
 pub const MICROW8_SITE: &str = "https://exoticorn.github.io/microw8/";
@@ -25,10 +26,10 @@ pub struct Args {
 /// Runs `link`.
 pub fn run(args: &Args) -> Result<Status> {
     let target = Target::find(&args.target)?;
-    let program = target.program()?;
+    let mut program = target.program()?;
     let cart = match &program.cart {
         Some(cart) => cart.clone(),
-        None => search::shrink(&target, &program, &args.search.request(&target))?.cart,
+        None => search::shrink(&target, &mut program, &args.search.request(&target))?.cart,
     };
     terminal::print(to_player(&cart));
     Ok(Status::Fine)
@@ -36,7 +37,7 @@ pub fn run(args: &Args) -> Result<Status> {
 
 /// The address that plays this cart.
 pub fn to_player(cart: &[u8]) -> String {
-    format!("{MICROW8_SITE}v0.4.1/#{}", BASE64_STANDARD.encode(cart))
+    format!("{MICROW8_SITE}{CURRENT}/#{}", BASE64_STANDARD.encode(cart))
 }
 
 /// Whether an argument is an address rather than a path.
@@ -44,9 +45,9 @@ pub fn is_link(argument: &str) -> bool {
     argument.contains("://")
 }
 
-/// The cart in a link. Nothing is downloaded.
+/// The cart in a link. Nothing is downloaded. A link to another version of the player gets a note or an error.
 pub fn cart_in(link: &str) -> Result<Vec<u8>> {
-    let fragment = link.split_once('#').map_or("", |(_, fragment)| fragment);
+    let (player, fragment) = link.split_once('#').unwrap_or((link, ""));
     // Chat programs and mail wrap links, and escape the three signs of base64.
     let text = percent_encoding::percent_decode_str(fragment).decode_utf8_lossy();
     let text: String = text.split_whitespace().collect();
@@ -54,5 +55,8 @@ pub fn cart_in(link: &str) -> Result<Vec<u8>> {
         !text.is_empty() && !text.starts_with("url="),
         "the link holds no cart after a `#`; download the cart, and name the file"
     );
+    if let Some(note) = versions::check(player)? {
+        terminal::note(note);
+    }
     BASE64_STANDARD_NO_PAD.decode(text.trim_end_matches('=')).context("the link is cut short or damaged; copy it again")
 }

@@ -53,10 +53,10 @@ pub struct UnpackArgs {
 pub fn pack(args: &PackArgs) -> Result<Status> {
     CART.check(&args.output)?;
     let target = Target::find(&args.input)?;
-    let program = target.program()?;
+    let mut program = target.program()?;
     let mut request = args.search.request(&target);
     request.options.compress = !args.uncompressed;
-    let shrunk = search::shrink(&target, &program, &request)?;
+    let shrunk = search::shrink(&target, &mut program, &request)?;
     CART.write(&args.output, &shrunk.cart)?;
     let (path, bytes, exact) = (args.output.display(), shrunk.cart.len(), fractional_size(&shrunk.cart));
     let (format, unsearched) = (Format::of(&shrunk.cart)?, shrunk.unsearched);

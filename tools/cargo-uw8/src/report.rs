@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use uw8_cart::Format;
 
+use crate::cli::Status;
 use crate::terminal::{self, BAD, GOOD};
 use crate::{captures, files, inert};
 
@@ -106,11 +107,11 @@ fn used<'a>(columns: impl IntoIterator<Item = &'a Column>, rows: &[Row]) -> Vec<
     columns.into_iter().filter(|column| rows.iter().any(|row| (column.text)(row).is_some())).collect()
 }
 
-/// Prints the table, or JSON.
-pub fn print(rows: &[Row], as_json: bool) {
+/// Prints the table, or JSON, of a command that ends with `status`.
+pub fn print(rows: &[Row], status: Status, as_json: bool) {
     if as_json {
         let carts: Vec<_> = rows.iter().map(Row::to_json).collect();
-        terminal::print_json(format_args!("{:#}", json!({ "passed": rows.iter().all(Row::passed), "carts": carts })));
+        terminal::print_json(format_args!("{:#}", json!({ "passed": status == Status::Fine, "carts": carts })));
         return;
     }
     let mut lines = vec![Vec::new(); rows.len() + 1];

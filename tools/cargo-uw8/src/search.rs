@@ -72,7 +72,7 @@ impl SearchArgs {
 }
 
 /// Runs [`store::shrink`] with a progress bar until it ends or Ctrl-C is pressed, and prints its warnings.
-pub fn shrink(target: &Target, program: &Program, request: &Request) -> Result<Shrunk> {
+pub fn shrink(target: &Target, program: &mut Program, request: &Request) -> Result<Shrunk> {
     catch_interrupt();
     terminal::compiler_messages(&program.builds[0].warnings);
     let bar = terminal::progress(&target.name, BAR_STEPS);
@@ -93,7 +93,8 @@ pub fn shrink(target: &Target, program: &Program, request: &Request) -> Result<S
     Ok(shrunk)
 }
 
-/// Whether Ctrl-C has been pressed during a search.
+/// Whether Ctrl-C has been pressed since the first search began. From then on it no longer ends the process, so
+/// whatever takes time must ask.
 pub fn interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }

@@ -1,23 +1,21 @@
-//! Spares an intro its search: the cache in `target/uw8`, and the kept search beside its source.
+//! Spares an intro its search: by the cache in `target/uw8`, and by the kept search beside its source.
 
-use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, Result, bail};
 use uw8_cart::size;
 use uw8_shrink::{Limit, Options};
 
+use crate::cache::Cache;
 use crate::digest::digest;
-use crate::files;
+use crate::kept::{self, Kept, Unusable};
 use crate::pipeline::{self, Shrunk, Watch};
-use crate::target::{Program, Target};
+use crate::recipe::SETTINGS;
+use crate::target::{Build, Intro, Program, Target};
 use crate::verify::{Reference, Rejection};
 
-/// The file of a kept search, in the intro's folder.
-pub const KEPT: &str = "kept.json";
+/// The cache's key for the smallest cart of any search.
+const BEST: &str = "best";
 
 /// How to come by a cart.
 #[derive(Clone, Copy, Debug)]
@@ -34,139 +32,147 @@ pub struct Request {
 ///
 /// A search of fixed effort gives its own result. One that is timed, stopped or to be kept is not reproducible
 /// anyway, and gives the smallest cart of any search of the same code.
-pub fn shrink(target: &Target, program: &Program, request: &Request, watch: Watch<'_>) -> Result<Shrunk> {
+///
+/// If a kept cart was made with another recipe than today's, the build that it belongs to is added to `program`.
+pub fn shrink(target: &Target, program: &mut Program, request: &Request, watch: Watch<'_>) -> Result<Shrunk> {
     let options = &request.options;
     let Some(intro) = target.intro().filter(|_| options.compress) else {
         return pipeline::shrink(program, options, watch);
     };
-    let store = Store { folder: intro.output.join("cache"), program, slowdown: options.slowdown };
-    let kept_path = intro.folder.join(KEPT);
-    let timed = matches!(options.limit, Limit::Time(_));
-
-    let mut warnings = Vec::new();
-    if request.prefer_kept && !request.keep && kept_path.exists() {
-        match store.restore(&kept_path) {
-            Ok(kept) => return Ok(kept),
-            Err(why) => warnings.push(format!(
-                "{KEPT} is not used: {why:#}; replace it with `cargo uw8 build {} --time SECONDS --keep`, or delete it",
-                target.name
-            )),
-        }
-    }
-
-    let best_path = store.path(&[b"best"]);
-    let mut search = || {
-        let shrunk = pipeline::shrink(program, options, watch)?;
-        if !store.read(&best_path).is_ok_and(|best| size(&best.cart) <= size(&shrunk.cart)) {
-            store.write(&best_path, &shrunk)?;
-        }
-        Ok(shrunk)
+    let cache = Cache::new(intro, options.slowdown);
+    let store = Store { intro, kept_path: &intro.folder.join(kept::NAME), cache, options };
+    let mut shrunk = if request.keep {
+        store.search_and_keep(program, watch)?
+    } else if request.prefer_kept {
+        store.kept_or_search(&target.name, program, watch)?
+    } else {
+        store.own_search(program, watch)?
     };
-    let mut shrunk = if timed { search()? } else { store.cached(format!("{options:?}").as_bytes(), search)? };
-    if timed || shrunk.stopped || request.keep {
-        for path in [&best_path, &kept_path] {
-            if store.read(path).is_ok_and(|earlier| size(&earlier.cart) < size(&shrunk.cart))
-                && let Ok(earlier) = store.restore(path)
-            {
-                shrunk = Shrunk { stopped: shrunk.stopped, warnings: shrunk.warnings, ..earlier };
-            }
-        }
-    }
-    if request.keep {
-        store.write(&kept_path, &Shrunk { warnings: Vec::new(), ..shrunk.clone() })?;
-    }
-    shrunk.warnings.extend(warnings);
+    shrunk.warnings.extend(store.cache.warning());
     Ok(shrunk)
 }
 
-/// A search's result as it is stored.
-#[derive(Serialize, Deserialize)]
-struct Record {
-    /// The digest of the module that was searched.
-    module: String,
-    /// In base64.
-    cart: String,
-    unsearched: usize,
-    origins: Vec<Option<u32>>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    warnings: Vec<String>,
-    checksum: String,
-}
-
-impl Record {
-    fn checksum(&self) -> Result<String> {
-        Ok(digest([serde_json::to_string(&(&self.module, &self.cart, self.unsearched, &self.origins))?.as_bytes()]))
-    }
-}
-
-/// The stored results of one program.
+/// The stored results of one intro.
 struct Store<'a> {
-    folder: PathBuf,
-    program: &'a Program,
-    slowdown: f32,
+    intro: &'a Intro,
+    kept_path: &'a Path,
+    cache: Cache,
+    options: &'a Options,
 }
 
 impl Store<'_> {
-    fn path(&self, key: &[&[u8]]) -> PathBuf {
-        let modules = self.program.builds.iter().map(|build| &build.module[..]);
-        let slowdown = self.slowdown.to_le_bytes();
-        self.folder.join(digest(modules.chain([&slowdown[..]]).chain(key.iter().copied()))).with_extension("json")
+    fn kept_or_search(&self, name: &str, program: &mut Program, watch: Watch<'_>) -> Result<Shrunk> {
+        let complaint = match self.kept(program) {
+            Ok(Some(kept)) => return Ok(kept),
+            Ok(None) => None,
+            Err(Unusable::Undecided(why)) => Some(format!("{why:#}")),
+            Err(Unusable::Worthless(why)) => {
+                Some(format!("{why:#}; replace it with `cargo uw8 build {name} --time SECONDS --keep`, or delete it"))
+            }
+        };
+        let mut shrunk = self.search(program, watch)?;
+        if !self.is_reproducible(&shrunk) {
+            shrunk = smaller(shrunk, self.best(program));
+        }
+        shrunk.warnings.extend(complaint.map(|why| format!("{} is not used: {why}", kept::NAME)));
+        Ok(shrunk)
     }
 
-    /// What this build of the tool has made for `key` before, or else what `make` makes now.
-    fn cached(&self, key: &[u8], make: impl FnOnce() -> Result<Shrunk>) -> Result<Shrunk> {
-        let path = self.path(&[tool_digest()?.as_bytes(), key]);
-        self.read(&path).or_else(|_| {
-            let shrunk = make()?;
-            if !shrunk.stopped {
-                self.write(&path, &shrunk)?;
+    fn own_search(&self, program: &mut Program, watch: Watch<'_>) -> Result<Shrunk> {
+        let shrunk = self.search(program, watch)?;
+        if self.is_reproducible(&shrunk) {
+            return Ok(shrunk);
+        }
+        let shrunk = smaller(shrunk, self.best(program));
+        Ok(smaller(shrunk, self.kept(program).ok().flatten()))
+    }
+
+    fn search_and_keep(&self, program: &mut Program, watch: Watch<'_>) -> Result<Shrunk> {
+        // Whatever stands in the way of keeping is found before the search, and not after it.
+        let mut with_kept_build = program.clone();
+        let kept = match self.kept(&mut with_kept_build) {
+            Ok(kept) => kept,
+            Err(Unusable::Worthless(_)) => None,
+            Err(Unusable::Undecided(why)) => return Err(why.context(format!("{} is left as it is", kept::NAME))),
+        };
+        kept::FILE.check(self.kept_path)?;
+
+        let found = smaller(self.search(program, watch)?, self.best(program));
+        if let Some(kept) = kept.filter(|kept| size(&kept.cart) <= size(&found.cart)) {
+            *program = with_kept_build;
+            return Ok(in_place_of(found, kept));
+        }
+        let build = &program.builds[found.build];
+        let setting = SETTINGS.iter().find(|setting| build.setting == Some(setting.name));
+        Kept::new(&found, build, setting.context("its compiler setting is unknown")?.recipe())?
+            .write(self.kept_path)?;
+        Ok(found)
+    }
+
+    fn is_timed(&self) -> bool {
+        matches!(self.options.limit, Limit::Time(_))
+    }
+
+    fn is_reproducible(&self, shrunk: &Shrunk) -> bool {
+        !self.is_timed() && !shrunk.stopped
+    }
+
+    /// The result of the search that was asked for, from the cache if it is there.
+    fn search(&self, program: &Program, watch: Watch<'_>) -> Result<Shrunk> {
+        let builds = &program.builds;
+        let mut search = || {
+            let shrunk = pipeline::shrink(program, self.options, watch)?;
+            if self.cache.get(builds, BEST).is_none_or(|best| size(&shrunk.cart) < size(&best.cart)) {
+                self.cache.put(builds, BEST, &shrunk);
             }
             Ok(shrunk)
-        })
+        };
+        if self.is_timed() { search() } else { self.cache.get_or_make(builds, &format!("{:?}", self.options), search) }
     }
 
-    /// Reads a result from elsewhere, and verifies it as if it had just been found.
-    fn restore(&self, path: &Path) -> Result<Shrunk> {
-        self.cached(&files::read(path)?, || {
-            let shrunk = self.read(path)?;
-            let reference = Reference::run(&self.program.builds[shrunk.build].module)?;
-            match reference.verify(&shrunk.cart, self.slowdown) {
+    /// The smallest cart of any search that is still in the cache.
+    fn best(&self, program: &Program) -> Option<Shrunk> {
+        self.verified(&program.builds, self.cache.get(&program.builds, BEST)?).ok()
+    }
+
+    /// The kept cart, if there is one. `program` gains a build only if the cart is good, and needs it.
+    fn kept(&self, program: &mut Program) -> Result<Option<Shrunk>, Unusable> {
+        if !self.kept_path.exists() {
+            return Ok(None);
+        }
+        let kept = Kept::read(self.kept_path)?;
+        let mut builds = program.builds.clone();
+        let shrunk = kept.record.shrunk(kept.find_build(self.intro, &mut builds)?);
+        let shrunk = shrunk.and_then(|shrunk| self.verified(&builds, shrunk)).map_err(Unusable::Worthless)?;
+        program.builds = builds;
+        Ok(Some(shrunk))
+    }
+
+    /// Verifies a result from elsewhere as if it had just been found.
+    fn verified(&self, builds: &[Build], shrunk: Shrunk) -> Result<Shrunk> {
+        let (module, slowdown) = (&builds[shrunk.build].module, self.options.slowdown);
+        let key = format!("verified {}", digest([&module[..], &shrunk.cart]));
+        self.cache.get_or_make(builds, &key, || {
+            let reference = Reference::run(module)?;
+            match reference.verify(&shrunk.cart, slowdown) {
                 Ok(()) => Ok(Shrunk { warnings: reference.warnings(), ..shrunk }),
                 Err(Rejection::Differs(how)) => bail!("it was altered, and differs from the intro ({how})"),
                 Err(Rejection::TooLarge) => bail!("it was altered, and is too large to load"),
-                Err(Rejection::TooSlow) => bail!("it does more work than a slowdown of {} allows", self.slowdown),
+                Err(Rejection::TooSlow) => bail!("it does more work than a slowdown of {slowdown} allows"),
             }
         })
     }
+}
 
-    fn read(&self, path: &Path) -> Result<Shrunk> {
-        let record: Record = serde_json::from_str(&files::read_text(path)?).context("it was altered")?;
-        ensure!(record.checksum == record.checksum()?, "it was altered, as its checksum shows");
-        let build = self.program.builds.iter().position(|build| digest([&build.module[..]]) == record.module);
-        let build = build.context("it is stale, as the compiled code has changed since")?;
-        let cart = BASE64_STANDARD.decode(&record.cart).context("it was altered")?;
-        uw8_cart::load(&cart).context("it was altered")?;
-        let Record { origins, unsearched, warnings, .. } = record;
-        Ok(Shrunk { cart, build, origins, unsearched, warnings, stopped: false })
-    }
-
-    fn write(&self, path: &Path, shrunk: &Shrunk) -> Result<()> {
-        let mut record = Record {
-            module: digest([&self.program.builds[shrunk.build].module[..]]),
-            cart: BASE64_STANDARD.encode(&shrunk.cart),
-            unsearched: shrunk.unsearched,
-            origins: shrunk.origins.clone(),
-            warnings: shrunk.warnings.clone(),
-            checksum: String::new(),
-        };
-        record.checksum = record.checksum()?;
-        files::write(path, serde_json::to_string(&record)? + "\n")
+/// The result of a search, with an earlier one's cart if that is smaller.
+fn smaller(found: Shrunk, earlier: Option<Shrunk>) -> Shrunk {
+    match earlier {
+        Some(earlier) if size(&earlier.cart) < size(&found.cart) => in_place_of(found, earlier),
+        _ => found,
     }
 }
 
-/// Tells this build of the tool from any other, whose search may differ.
-fn tool_digest() -> Result<&'static str> {
-    static DIGEST: OnceLock<std::io::Result<String>> = OnceLock::new();
-    let result = DIGEST.get_or_init(|| Ok(digest([&std::fs::read(std::env::current_exe()?)?[..]])));
-    result.as_deref().map_err(|error| anyhow!("cannot read cargo-uw8's own program file: {error}"))
+/// An earlier cart, with what there is to say about the search that has just ended.
+fn in_place_of(found: Shrunk, earlier: Shrunk) -> Shrunk {
+    Shrunk { stopped: found.stopped, warnings: found.warnings, ..earlier }
 }

@@ -7,7 +7,7 @@ use uw8_cart::spelling::Hint;
 
 use crate::settings::Settings;
 use crate::workspace::Workspace;
-use crate::{compile, input, link, terminal};
+use crate::{compile, input, link, recipe, terminal};
 
 const NO_INTROS: &str = "start one with `cargo uw8 new NAME`";
 
@@ -141,12 +141,12 @@ impl Target {
 
     /// Compiles an intro with every compiler setting, or reads a file.
     pub fn program(&self) -> Result<Program> {
-        self.program_with(compile::SETTINGS)
+        self.program_with(recipe::SETTINGS)
     }
 
     /// Compiles an intro with the first setting only, or reads a file: the quickest way to something that runs.
     pub fn quick_program(&self) -> Result<Program> {
-        self.program_with(&compile::SETTINGS[..1])
+        self.program_with(&recipe::SETTINGS[..1])
     }
 
     /// The unsearched module of [`Self::quick_program`]. Prints the compiler's warnings.
@@ -156,7 +156,7 @@ impl Target {
         Ok(build.module)
     }
 
-    fn program_with(&self, settings: &[compile::Setting]) -> Result<Program> {
+    fn program_with(&self, settings: &[recipe::Setting]) -> Result<Program> {
         match &self.source {
             Source::Intro(intro) => {
                 let builds = compile::builds(intro, settings).with_context(|| format!("cannot build {}", self.name))?;

@@ -1,23 +1,17 @@
 //! Finds the intros of a cargo workspace.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, bail};
-use cargo_metadata::{Metadata, MetadataCommand, Package};
+use anyhow::{Context, Result, ensure};
+use cargo_metadata::{Metadata, Package};
 use serde_json::Value;
 
-use crate::files;
 use crate::settings::Settings;
 use crate::target::{Intro, Source, Target};
+use crate::{files, toolchain};
 
 /// The SDK's package name.
 pub const SDK: &str = "microw8";
-
-/// The cargo that started us, or else the one on the path.
-pub fn cargo() -> Command {
-    Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
-}
 
 /// A cargo workspace, or a package on its own.
 pub struct Workspace(pub Metadata);
@@ -28,13 +22,15 @@ impl Workspace {
         if !std::path::absolute(folder)?.ancestors().any(|folder| folder.join("Cargo.toml").is_file()) {
             return Ok(None);
         }
-        match MetadataCommand::new().current_dir(folder).no_deps().exec() {
-            Ok(metadata) => Ok(Some(Self(metadata))),
-            Err(cargo_metadata::Error::CargoMetadata { stderr }) => {
-                bail!("cargo cannot read the project: {}", stderr.trim().trim_start_matches("error: "))
-            }
-            Err(error) => Err(error).context("cannot run cargo; install Rust from https://rustup.rs"),
-        }
+        let output = toolchain::command("cargo", folder).args(["metadata", "--format-version=1", "--no-deps"]).output();
+        let output = output.context("cannot run cargo; install Rust from https://rustup.rs")?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        ensure!(
+            output.status.success(),
+            "cargo cannot read the project: {}",
+            complaint.trim().trim_start_matches("error: ")
+        );
+        Ok(Some(Self(serde_json::from_slice(&output.stdout).context("cannot read what `cargo metadata` printed")?)))
     }
 
     /// The packages that have `[package.metadata.uw8]`, or are a `cdylib` that uses the SDK, by name.

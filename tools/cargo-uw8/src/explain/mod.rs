@@ -42,11 +42,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     args.html.as_deref().map(|path| html::FILE.check(path)).transpose()?;
     let target = Target::find(&args.target)?;
-    let program = target.program()?;
+    let mut program = target.program()?;
     let report = match &program.cart {
         Some(cart) => Report::new(&target, &program.builds[0], cart, &[])?,
         None => {
-            let shrunk = search::shrink(&target, &program, &args.search.request(&target))?;
+            let shrunk = search::shrink(&target, &mut program, &args.search.request(&target))?;
             Report::new(&target, &program.builds[shrunk.build], &shrunk.cart, &shrunk.origins)?
         }
     };

@@ -93,7 +93,7 @@ impl Rebuilder {
     }
 
     fn search(&self, save: u64, target: &Target) -> Result<()> {
-        let program = target.program()?;
+        let mut program = target.program()?;
         let mut watch = |Progress { done, bytes }| {
             let refine = |state: &mut State| {
                 state.phase = Phase::Searching { done };
@@ -101,7 +101,7 @@ impl Rebuilder {
             };
             if self.shared.update(save, refine) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        let shrunk = store::shrink(target, &program, &self.search.request(target), &mut watch)?;
+        let shrunk = store::shrink(target, &mut program, &self.search.request(target), &mut watch)?;
         for warning in &shrunk.warnings {
             if self.shared.update(save, |state| state.warnings += &format!("warning: {warning}\n")) {
                 terminal::warn(warning);
