@@ -40,9 +40,9 @@ pub struct Args {
 
 /// Runs `explain`.
 pub fn run(args: &Args) -> Result<Status> {
-    args.html.as_deref().map(|path| html::FILE.check(path)).transpose()?;
     let target = Target::find(&args.target)?;
     let mut program = target.program()?;
+    args.html.as_deref().map(|path| html::FILE.check(path)).transpose()?;
     let report = match &program.cart {
         Some(cart) => Report::new(&target, &program.builds[0], cart, &[])?,
         None => {
