@@ -73,7 +73,7 @@ impl Setting {
         let mut profile = PROFILE.map(String::from).to_vec();
         profile.push(format!("opt-level='{}'", self.opt_level));
         let mut rustflags = vec![
-            // The linker puts statics after this much stack, which is where user memory starts. `layout` moves the stack.
+            // The linker puts statics after this much stack, where user memory starts. `layout` moves the stack.
             format!("-Clink-arg=-zstack-size={}", memory::USER.start),
             "-Clink-arg=--export=__data_end".into(),
             MARK_UNKNOWN_LINES.into(),
