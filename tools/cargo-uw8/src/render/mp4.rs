@@ -8,10 +8,10 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use uw8_console::FRAME_RATE;
 
-use crate::files;
 use crate::media::picture::{Bitmap, HEIGHT, WIDTH};
 use crate::media::player::Tick;
 use crate::media::wav;
+use crate::output;
 
 /// 1280x960, the largest whole multiple that fits 1080p.
 pub const DEFAULT_SCALE: usize = 4;
@@ -21,12 +21,14 @@ pub const DEFAULT_SCALE: usize = 4;
 pub fn write(ticks: impl Iterator<Item = Result<Tick>>, path: &Path, scale: usize) -> Result<()> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let folder = scratch.path();
+    // The colours are named twice: newer ffmpegs take them from the frames, and older ones from the options.
     let mut encoder = ffmpeg(
         folder,
         &format!(
             "-f rawvideo -pixel_format rgb24 -video_size {WIDTH}x{HEIGHT} -framerate {FRAME_RATE} -i - \
-             -vf scale=iw*{scale}:ih*{scale}:flags=neighbor:out_color_matrix=bt709,format=yuv420p \
-             -colorspace bt709 -color_primaries bt709 -color_trc bt709 \
+             -vf scale=iw*{scale}:ih*{scale}:flags=neighbor:out_color_matrix=bt709,format=yuv420p,\
+             setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=bt709 \
+             -color_range tv -colorspace bt709 -color_primaries bt709 -color_trc bt709 \
              -c:v libx264 -preset veryfast -crf 16 picture.mp4"
         ),
     )?;
@@ -44,7 +46,7 @@ pub fn write(ticks: impl Iterator<Item = Result<Tick>>, path: &Path, scale: usiz
     fed.and(finish(encoder))?;
 
     finish(ffmpeg(folder, "-i picture.mp4 -i sound.wav -c:v copy -c:a aac -b:a 256k -movflags +faststart both.mp4")?)?;
-    files::write_with(path, |file| Ok(io::copy(&mut File::open(folder.join("both.mp4"))?, file).map(drop)?))
+    output::MP4.write_with(path, |file| Ok(io::copy(&mut File::open(folder.join("both.mp4"))?, file).map(drop)?))
 }
 
 /// Starts ffmpeg in our own folder, so that no path of the user's is among its arguments.
