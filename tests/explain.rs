@@ -170,3 +170,30 @@ fn bad_input_leaves_the_report_as_it_was() {
     sandbox.run("explain cut.uw8 --html report.html").exits(2).says("cannot load cut.uw8");
     assert_eq!(sandbox.text("report.html"), "earlier");
 }
+
+const SECRET: &str = "#![no_std]
+use microw8::*;
+intro!(upd);
+fn upd() {
+    if frame() == 7777 {
+        cls(3);
+    }
+    if random() == 123_456_789 {
+        cls(5);
+    }
+}
+";
+
+#[test]
+fn only_the_line_that_no_input_reaches_is_marked() {
+    let sandbox = Sandbox::project();
+    sandbox.write("src/lib.rs", SECRET);
+    let report = sandbox.run("explain --json").succeeds().json();
+    let lines = list(&list(&report, "files")[0], "lines");
+    let untried: Vec<_> = lines.iter().filter(|line| line["untried"] == true).map(|line| &line["text"]).collect();
+    assert_eq!(untried, ["        cls(5);"]);
+    let percent = report["tried_percent"].as_u64().unwrap();
+    assert!((50..100).contains(&percent));
+    sandbox.run("explain").succeeds().says("9?         cls(5);").says(&format!("The trial ran {percent}% of the code"));
+    assert_eq!(sandbox.run("build --json").succeeds().json()["carts"][0]["tried_percent"], percent);
+}

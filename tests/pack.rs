@@ -95,7 +95,7 @@ fn bad_input_is_named_and_the_output_survives() {
         ("empty.wat", b"\n", "is empty"),
         ("cut.uw8", &cart[..cart.len() / 2], "cut short"),
         ("picture.uw8", b"\x89PNG\r\n", "not a MicroW8 cart"),
-        ("huge.uw8", &vec![1; 300_000], "at most 262144"),
+        ("huge.uw8", &vec![1; 300_000], "at most 246272"),
         ("syntax.wat", b"(module (func (oops)))", "syntax.wat:1:16"),
         ("invalid.wat", b"(module (func i32.add))", "type mismatch"),
         ("unknown.wat", br#"(import "env" "sine" (func))"#, "did you mean `env.sin`?"),

@@ -11,7 +11,7 @@ use cargo_uw8::{compile, pipeline};
 use serde_json::Value;
 use uw8_shrink::{Limit, Options};
 
-use crate::support::Sandbox;
+use crate::support::{Run, Sandbox};
 
 const STALE: &str = "kept.json is not used: it is stale";
 
@@ -25,18 +25,19 @@ fn kept(sandbox: &Sandbox) -> Value {
 
 /// Runs a command that must give the kept cart, and leave its file alone.
 #[track_caller]
-fn assert_gives_kept(sandbox: &Sandbox, line: &str, name: &str) {
+fn assert_gives_kept(sandbox: &Sandbox, line: &str, name: &str) -> Run {
     let before = kept(sandbox);
-    sandbox.run(line).succeeds().without_warnings();
+    let run = sandbox.run(line).succeeds();
     assert_eq!(BASE64_STANDARD.encode(sandbox.read(&format!("target/uw8/{name}.uw8"))), before["cart"]);
     assert_eq!(kept(sandbox), before);
+    run
 }
 
 #[test]
 fn lanterns_passes_untouched_and_gives_its_kept_cart() {
     let sandbox = lanterns();
-    assert_gives_kept(&sandbox, "check", "lanterns");
-    assert_gives_kept(&sandbox, "build --effort 0 --keep", "lanterns");
+    assert_gives_kept(&sandbox, "check", "lanterns").without_warnings();
+    assert_gives_kept(&sandbox, "build --effort 0 --keep", "lanterns").without_warnings();
     // The report has lines only if the origins were read too.
     let report = sandbox.run("explain --json").succeeds().json();
     let lines = report["files"][0]["lines"].as_array().unwrap();
@@ -50,7 +51,7 @@ fn a_cart_kept_under_a_package_profile_survives_that_profile_being_overruled() {
     sandbox.write("kept.json", include_bytes!("released/overridden/kept.json"));
     sandbox.append("Cargo.toml", "[profile.release.package.lanterns]\nopt-level = 1");
     sandbox.replace("Cargo.toml", "budget = 260", "effort = 0");
-    assert_gives_kept(&sandbox, "check", "lanterns");
+    assert_gives_kept(&sandbox, "check", "lanterns").says("libretro core cannot play this cart, as it has a loop with");
     let kept_module = sandbox.read("target/uw8/lanterns.wasm");
     sandbox.run("build --effort 0").succeeds().without_warnings();
     assert_ne!(sandbox.read("target/uw8/lanterns.wasm"), kept_module);
@@ -73,7 +74,7 @@ fn a_cart_kept_with_other_flags_lasts_until_the_code_changes_even_where_no_trial
     Kept::new(&shrunk, build, other.recipe()).unwrap().write(&sandbox.path("kept.json")).unwrap();
 
     sandbox.replace("src/lib.rs", "fn upd", "// A comment.\nfn upd");
-    assert_gives_kept(&sandbox, "build", "demo");
+    assert_gives_kept(&sandbox, "build", "demo").without_warnings();
     assert_eq!(sandbox.read("target/uw8/demo.wasm"), build.module);
     sandbox.replace("src/lib.rs", "cls(1)", "cls(2)");
     sandbox.run("build").succeeds().says(STALE);

@@ -27,6 +27,8 @@ pub mod memory {
     pub const CLOCK: Range<u32> = 0x40..0x44;
     /// The gamepad word, then the word that holds the frame counter during `upd`.
     pub const INPUT: Range<u32> = 0x44..0x4c;
+    /// The gamepad word alone.
+    pub const GAMEPAD: Range<u32> = 0x44..0x48;
     /// The registers that are copied to the sound instance after each frame.
     pub const SOUND_REGISTERS: Range<u32> = 0x50..0x70;
     /// One palette index a pixel.
@@ -76,12 +78,40 @@ impl Param {
 pub enum Place {
     /// These addresses.
     Memory(Range<u32>),
+    /// The addresses that the call's arguments lead to.
+    Pointee(Pointee),
     /// The random generator.
     Random,
     /// Cursor, colours, scale and mode of text output.
     Text,
     /// The debug console.
     Log,
+}
+
+/// Memory that a call finds through its arguments. Addresses wrap, so one that is not in memory may lead anywhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pointee {
+    /// From the first argument up to and including a zero.
+    String,
+    /// [`sprite_bytes`] from the first argument, or anything if the position is beyond [`SPRITE_RANGE`].
+    Sprite,
+    /// The [`VOICE_BYTES`] sound registers of the channel in the first argument.
+    Voice,
+}
+
+/// How far from the screen's corner a sprite can be before its clipping overflows.
+pub const SPRITE_RANGE: i32 = 1 << 30;
+/// The sound registers of one channel.
+pub const VOICE_BYTES: i32 = 6;
+
+/// The bytes of a sprite with this `size` argument, if it is a plain one.
+pub fn sprite_bytes(size: i32) -> Option<i32> {
+    let (width, height) = (size & 0xffff, size >> 16);
+    match height {
+        ..0 => None,
+        0 => width.checked_mul(width),
+        _ => width.checked_mul(height),
+    }
 }
 
 /// One platform call.
@@ -115,7 +145,12 @@ const TEXT: &[Place] = &[Place::Text];
 const SCREEN: &[Place] = &[Place::Memory(memory::SCREEN)];
 const INPUT: &[Place] = &[Place::Memory(memory::INPUT)];
 const ANY_MEMORY: &[Place] = &[Place::Memory(memory::ALL)];
-const PRINT_READS: &[Place] = &[Place::Text, Place::Memory(memory::SOUND_REGISTERS.start..memory::FONT.end)];
+const VOICE: &[Place] = &[Place::Pointee(Pointee::Voice)];
+/// Where clipping overflows, either side of the copy may be any address.
+const SPRITE_AND_SCREEN: &[Place] = &[Place::Pointee(Pointee::Sprite), Place::Memory(memory::SCREEN)];
+/// Control codes ring the bell, scroll the screen, and are put together in the scratch space.
+const PRINTER_MEMORY: Place = Place::Memory(memory::SOUND_REGISTERS.start..memory::FONT.end);
+const PRINT_READS: &[Place] = &[Place::Text, PRINTER_MEMORY];
 const PRINT_WRITES: &[Place] =
     &[Place::Text, Place::Log, Place::Memory(memory::SOUND_REGISTERS.start..memory::SCRATCH.end)];
 
@@ -124,6 +159,14 @@ const fn call(name: &'static str, params: &'static [Param], result: Option<Type>
 }
 
 impl Function {
+    /// The memory that it finds through its arguments.
+    pub fn pointee(&self) -> Option<Pointee> {
+        self.reads.iter().chain(self.writes).find_map(|place| match place {
+            Place::Pointee(pointee) => Some(*pointee),
+            _ => None,
+        })
+    }
+
     const fn reading(self, reads: &'static [Place]) -> Self {
         Self { reads, ..self }
     }
@@ -164,7 +207,7 @@ pub const FUNCTIONS: [Function; 36] = [
     call("isButtonTriggered", &[BUTTON], INT, 20).reading(INPUT),
     call("printChar", &[I], None, 3000).reading(PRINT_READS).writing(PRINT_WRITES),
     call("printString", &[I], None, 20_000)
-        .reading(&[Place::Text, Place::Memory(memory::ALL)])
+        .reading(&[Place::Text, PRINTER_MEMORY, Place::Pointee(Pointee::String)])
         .writing(PRINT_WRITES)
         .trapping(),
     call("printInt", &[I], None, 9000).reading(PRINT_READS).writing(PRINT_WRITES),
@@ -174,10 +217,16 @@ pub const FUNCTIONS: [Function; 36] = [
     call("rectangleOutline", &[F, F, F, F, COLOR], None, 800).writing(SCREEN).trapping(),
     call("circleOutline", &[F, F, F, COLOR], None, 1000).writing(SCREEN).trapping(),
     call("exp", &[F], FLOAT, 100),
-    call("playNote", &[I, I], None, 30).reading(ANY_MEMORY).writing(ANY_MEMORY).trapping(),
+    call("playNote", &[I, I], None, 30).reading(VOICE).writing(VOICE).trapping(),
     call("sndGes", &[I], FLOAT, 300).reading(ANY_MEMORY).writing(ANY_MEMORY).trapping(),
-    call("blitSprite", &[I, I, I, I, Param::Int(11)], None, 3000).reading(ANY_MEMORY).writing(SCREEN).trapping(),
-    call("grabSprite", &[I, I, I, I, Param::Int(11)], None, 3000).reading(SCREEN).writing(ANY_MEMORY).trapping(),
+    call("blitSprite", &[I, I, I, I, Param::Int(11)], None, 3000)
+        .reading(SPRITE_AND_SCREEN)
+        .writing(SPRITE_AND_SCREEN)
+        .trapping(),
+    call("grabSprite", &[I, I, I, I, Param::Int(11)], None, 3000)
+        .reading(SPRITE_AND_SCREEN)
+        .writing(SPRITE_AND_SCREEN)
+        .trapping(),
 ];
 
 /// The base module's index of the call with this import name.

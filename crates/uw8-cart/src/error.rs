@@ -12,8 +12,8 @@ pub enum Error {
     /// The first byte names no format.
     #[error("it is not a MicroW8 cart or a WebAssembly module: it starts with byte {0:#04x}, and they with 0, 1 or 2")]
     Foreign(u8),
-    /// The cart does not fit the console's memory.
-    #[error("it is {0} bytes, and MicroW8 loads at most {MAX_CART}; leave out some code or data")]
+    /// The cart does not fit below the base module.
+    #[error("it is {0} bytes, and the web player loads at most {MAX_CART}; leave out some code or data")]
     TooLarge(usize),
     /// The official loader would overwrite the cart while it unpacks it.
     #[error(
@@ -55,6 +55,26 @@ pub enum Error {
         /// The type in the platform.
         expected: String,
     },
+    /// An entry point has a type that no official player can call.
+    #[error(
+        "the native player never calls its `{name}`, which is {found}, and the web player has no plain number to give \
+         it or take from it; declare it as {expected}"
+    )]
+    EntryType {
+        /// The export's name.
+        name: String,
+        /// Its type.
+        found: String,
+        /// The type that the players look for.
+        expected: String,
+    },
+    /// No data segment can undo what the loader leaves in the palette.
+    #[error(
+        "the players leave one of its bytes in colour 0, as it is over {} bytes, and it cannot set that colour from a \
+         memory of its own; import `env.memory` instead (wasm-ld: --import-memory)",
+        crate::api::memory::PALETTE.start
+    )]
+    ColourZeroOutOfReach,
 }
 
 impl From<wasmparser::BinaryReaderError> for Error {

@@ -5,10 +5,10 @@ use std::fmt;
 
 use wasmparser::{BinaryReader, Parser, Payload, Validator, WasmFeatures};
 
-use crate::{Error, api, base, imports};
+use crate::{Error, base, imports};
 
-/// The largest cart: the players copy it into the console's memory.
-pub const MAX_CART: usize = api::memory::SIZE as usize;
+/// The largest cart. The web player copies a larger one over the base module, which it needs for the platform.
+pub const MAX_CART: usize = BASE_AT;
 /// The most bytes that a compressed cart may unpack to. No single section may be much over 120,000.
 pub const MAX_UNPACKED: usize = CONTEXTS_AT - SECTIONS_AT;
 

@@ -5,10 +5,11 @@ use std::convert::Infallible;
 
 use wasm_encoder::reencode::{self, Reencode};
 use wasm_encoder::{self as encoder, EntityType, ExportKind};
-use wasmparser::{self as parser, ExternalKind, FuncType, Import, Operator, Parser, Payload};
+use wasmparser::{self as parser, FuncType, Import, Operator, Parser, Payload};
 
-use crate::imports::{self, Provided};
-use crate::{Error, api, base, validate};
+use crate::imports::Provided;
+use crate::module::Module;
+use crate::{Error, api, base};
 
 /// The exports that the players call.
 pub const ENTRY_POINTS: [&str; 3] = ["upd", "snd", "start"];
@@ -17,14 +18,13 @@ pub const ENTRY_POINTS: [&str; 3] = ["upd", "snd", "start"];
 /// types and imports that it uses where not.
 ///
 /// Custom sections, a needless DataCount, unused globals, tables and memory, and exports that no player calls are
-/// dropped, and every number is written in its shortest form. The defined functions keep their order and their
-/// operators.
+/// dropped, constant expressions are worked out, and every number is written in its shortest form. The defined
+/// functions keep their order and their operators.
 ///
 /// A memory that the module defines and uses stays its own. The players keep it apart from the console's, so
 /// importing that in its place would put the module's data on the screen.
 pub fn normalize(wasm: &[u8]) -> Result<Vec<u8>, Error> {
-    let module = Module::parse(wasm)?;
-    module.write(Sections::Base, &module.given_order())
+    Module::parse(wasm)?.normalized()
 }
 
 /// Whether a normalized module keeps its data in a memory of its own, which the screen does not show.
@@ -39,18 +39,6 @@ pub(crate) enum Sections {
     Base,
     /// Only what is used.
     Minimal,
-}
-
-/// A valid module, split into the parts that are rewritten.
-#[derive(Default)]
-pub(crate) struct Module<'a> {
-    payloads: Vec<Payload<'a>>,
-    types: Vec<FuncType>,
-    imports: Vec<(Import<'a>, Provided)>,
-    function_types: Vec<u32>,
-    globals: Vec<parser::Global<'a>>,
-    exports: Vec<parser::Export<'a>>,
-    pub bodies: Vec<parser::FunctionBody<'a>>,
 }
 
 /// Maps old indices to new ones, and notes which are used. An index past its map stays as it is.
@@ -81,6 +69,29 @@ fn renumber(map: &[u32], used: &mut BTreeSet<u32>, index: u32) -> Reencoded<u32>
     Ok(map.get(index as usize).copied().unwrap_or(index))
 }
 
+/// The value of a valid extended constant expression. An `i32` is its low half, since these operations only carry up.
+fn evaluate(operators: &[Operator<'_>]) -> i64 {
+    let mut stack: Vec<i64> = Vec::new();
+    for operator in operators {
+        let mut binary = |operation: fn(i64, i64) -> i64| {
+            let (right, left) = stack.pop().zip(stack.pop()).expect("a valid operator has its operands");
+            operation(left, right)
+        };
+        let value = match *operator {
+            Operator::I32Const { value } => value.into(),
+            Operator::I64Const { value } => value,
+            // It can only name an imported global, and they are all zero.
+            Operator::GlobalGet { .. } => 0,
+            Operator::I32Add | Operator::I64Add => binary(i64::wrapping_add),
+            Operator::I32Sub | Operator::I64Sub => binary(i64::wrapping_sub),
+            Operator::I32Mul | Operator::I64Mul => binary(i64::wrapping_mul),
+            _ => break,
+        };
+        stack.push(value);
+    }
+    stack[0]
+}
+
 impl Reencode for Renumber {
     type Error = Infallible;
 
@@ -106,6 +117,17 @@ impl Reencode for Renumber {
         Ok(index)
     }
 
+    fn const_expr(&mut self, expression: parser::ConstExpr<'_>) -> Reencoded<encoder::ConstExpr> {
+        let operators = expression.get_operators_reader().into_iter().collect::<Result<Vec<_>, _>>()?;
+        match operators[..] {
+            [_, Operator::End] => reencode::utils::const_expr(self, expression),
+            [.., Operator::I64Add | Operator::I64Sub | Operator::I64Mul, _] => {
+                Ok(encoder::ConstExpr::i64_const(evaluate(&operators)))
+            }
+            _ => Ok(encoder::ConstExpr::i32_const(evaluate(&operators) as i32)),
+        }
+    }
+
     fn instruction<'a>(&mut self, operator: Operator<'a>) -> Reencoded<encoder::Instruction<'a>> {
         match operator {
             Operator::RefFunc { function_index } => _ = self.used.referenced.insert(function_index),
@@ -117,48 +139,19 @@ impl Reencode for Renumber {
 }
 
 impl<'a> Module<'a> {
-    pub fn parse(wasm: &'a [u8]) -> Result<Self, Error> {
-        validate(wasm)?;
-        let mut module = Self::default();
-        for payload in Parser::new(0).parse_all(wasm) {
-            let payload = payload?;
-            match &payload {
-                Payload::TypeSection(section) => {
-                    module.types = section.clone().into_iter_err_on_gc_types().collect::<Result<_, _>>()?;
-                }
-                Payload::ImportSection(section) => {
-                    for import in section.clone().into_imports() {
-                        let import = import?;
-                        module.imports.push((import, imports::resolve(&import, &module.types)?));
-                    }
-                }
-                Payload::FunctionSection(section) => {
-                    module.function_types = section.clone().into_iter().collect::<Result<_, _>>()?;
-                }
-                Payload::GlobalSection(section) => {
-                    module.globals = section.clone().into_iter().collect::<Result<_, _>>()?;
-                }
-                Payload::ExportSection(section) => {
-                    module.exports = section.clone().into_iter().collect::<Result<_, _>>()?;
-                    module.exports.retain(|export| export.kind == ExternalKind::Func);
-                }
-                Payload::CodeSectionEntry(body) => module.bodies.push(body.clone()),
-                _ => {}
-            }
-            module.payloads.push(payload);
-        }
-        Ok(module)
+    /// The module as [`normalize`] leaves it.
+    pub fn normalized(&self) -> Result<Vec<u8>, Error> {
+        self.write(Sections::Base, &self.given_order())
     }
 
     /// The defined functions as they stand.
     pub fn given_order(&self) -> Vec<usize> {
-        (0..self.bodies.len()).collect()
+        (0..self.functions.len()).collect()
     }
 
     /// The defined functions with the entry points first, as the official packer orders them.
     pub fn entry_points_first(&self) -> Vec<usize> {
-        let imported =
-            self.imports.iter().filter(|(_, provided)| matches!(provided, Provided::Function { .. })).count();
+        let imported = self.imported_functions().count();
         let is_entry = |function: usize| {
             self.exports.iter().any(|export| export.index as usize == imported + function && is_entry_point(export))
         };
@@ -284,65 +277,55 @@ impl<'a> Module<'a> {
         used: &Used,
         order: &[usize],
     ) -> Reencoded<()> {
-        macro_rules! copy {
-            ($kind:ident, $parse:ident, $reader:expr) => {{
-                let mut section = encoder::$kind::new();
-                renumber.$parse(&mut section, $reader.clone())?;
-                if !section.is_empty() {
-                    module.section(&section);
-                }
-            }};
+        let mut functions = encoder::FunctionSection::new();
+        let mut code = encoder::CodeSection::new();
+        for function in order.iter().map(|&function| &self.functions[function]) {
+            functions.function(renumber.type_index(function.type_index)?);
+            renumber.parse_function_body(&mut code, function.body())?;
         }
-        for payload in &self.payloads {
-            match payload {
-                Payload::FunctionSection(_) => {
-                    let mut section = encoder::FunctionSection::new();
-                    for &function in order {
-                        section.function(renumber.type_index(self.function_types[function])?);
-                    }
-                    module.section(&section);
-                }
-                Payload::TableSection(reader) if used.table => copy!(TableSection, parse_table_section, reader),
-                Payload::MemorySection(reader) if used.memory => copy!(MemorySection, parse_memory_section, reader),
-                Payload::GlobalSection(_) => {
-                    let mut section = encoder::GlobalSection::new();
-                    for (global, _) in self.used_globals(used).filter(|(_, is_used)| *is_used) {
-                        renumber.parse_global(&mut section, global.clone())?;
-                    }
-                    if !section.is_empty() {
-                        module.section(&section);
-                    }
-                }
-                Payload::ExportSection(_) => {
-                    let mut section = encoder::ExportSection::new();
-                    for export in &self.exports {
-                        if is_entry_point(export) || used.referenced.contains(&export.index) {
-                            section.export(export.name, ExportKind::Func, renumber.function_index(export.index)?);
-                        }
-                    }
-                    module.section(&section);
-                }
-                Payload::StartSection { func, .. } => {
-                    module.section(&encoder::StartSection { function_index: renumber.function_index(*func)? });
-                }
-                Payload::ElementSection(reader) => {
-                    renumber.used.table = true;
-                    copy!(ElementSection, parse_element_section, reader);
-                }
-                Payload::DataCountSection { count, .. } if used.data_count => {
-                    module.section(&encoder::DataCountSection { count: *count });
-                }
-                Payload::CodeSectionStart { .. } => {
-                    let mut section = encoder::CodeSection::new();
-                    for &function in order {
-                        renumber.parse_function_body(&mut section, self.bodies[function].clone())?;
-                    }
-                    module.section(&section);
-                }
-                Payload::DataSection(reader) => copy!(DataSection, parse_data_section, reader),
-                _ => {}
-            }
+        let mut tables = encoder::TableSection::new();
+        for table in self.tables.iter().filter(|_| used.table) {
+            renumber.parse_table(&mut tables, table.clone())?;
         }
+        let mut memories = encoder::MemorySection::new();
+        for &memory in self.memories.iter().filter(|_| used.memory) {
+            memories.memory(renumber.memory_type(memory)?);
+        }
+        let mut globals = encoder::GlobalSection::new();
+        for (global, _) in self.used_globals(used).filter(|(_, is_used)| *is_used) {
+            renumber.parse_global(&mut globals, global.clone())?;
+        }
+        let mut exports = encoder::ExportSection::new();
+        for export in self.exports.iter().filter(|it| is_entry_point(it) || used.referenced.contains(&it.index)) {
+            exports.export(export.name, ExportKind::Func, renumber.function_index(export.index)?);
+        }
+        let start = self.start.map(|function| renumber.function_index(function)).transpose()?;
+        let mut elements = encoder::ElementSection::new();
+        for element in &self.elements {
+            renumber.used.table = true;
+            renumber.parse_element(&mut elements, element.clone())?;
+        }
+        let mut data = encoder::DataSection::new();
+        for segment in &self.data {
+            renumber.parse_data(&mut data, segment.clone())?;
+        }
+
+        macro_rules! unless_empty {
+            ($($section:ident),+) => {$(
+                if !$section.is_empty() {
+                    module.section(&$section);
+                }
+            )+};
+        }
+        unless_empty!(functions, tables, memories, globals, exports);
+        if let Some(function_index) = start {
+            module.section(&encoder::StartSection { function_index });
+        }
+        unless_empty!(elements);
+        if used.data_count {
+            module.section(&encoder::DataCountSection { count: data.len() });
+        }
+        unless_empty!(code, data);
         Ok(())
     }
 }

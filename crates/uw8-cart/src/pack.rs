@@ -1,9 +1,12 @@
 //! Writes a module as the smallest cart that the official loader can load, without changing its code.
 
+use wasmparser::Parser;
+
 use crate::compress::beam;
-use crate::loader::{HEADER, split};
-use crate::normalize::{Module, Sections};
-use crate::{Error, Format, base, fractional_size, load, sections};
+use crate::module::Module;
+use crate::normalize::Sections;
+use crate::writer::SectionWriter;
+use crate::{Error, Format, covers_colour_zero, fractional_size, load, sections};
 
 /// The bytes of code and data up to which two orders of the functions are compressed. Past it that takes seconds.
 const BOTH_ORDERS_UP_TO: usize = 2048;
@@ -40,7 +43,11 @@ pub struct Packed {
 pub fn pack(wasm: &[u8], compression: Compression) -> Result<Packed, Error> {
     let module = Module::parse(wasm)?;
     let mut orders = vec![module.entry_points_first(), module.given_order()];
-    orders.dedup();
+    // Other indices make a module a little longer, which must not be what takes it as far as colour 0.
+    let covers = |order: &[usize]| module.write(Sections::Base, order).map(|wasm| covers_colour_zero(&wasm));
+    if orders[0] == orders[1] || covers(&orders[0])? != covers(&orders[1])? {
+        orders.remove(0);
+    }
     if without_base(&module.write(Sections::Base, &orders[0])?)?.len() > BOTH_ORDERS_UP_TO {
         orders.truncate(1);
     }
@@ -64,16 +71,15 @@ pub fn pack(wasm: &[u8], compression: Compression) -> Result<Packed, Error> {
 
 /// The format 1 cart of a normalized module.
 fn without_base(module: &[u8]) -> Result<Vec<u8>, Error> {
-    let inherited = split(&base::module()[HEADER.len()..])?;
-    let own = split(&module[HEADER.len()..])?;
-    let mut sections: Vec<Vec<u8>> =
-        own.iter().filter(|own| !inherited.contains(own)).map(|own| own.to_vec()).collect();
-    // A section that the module lacks must be there and empty, or the loader would supply the base module's.
-    for id in inherited.iter().map(|base| base[0]).filter(|&id| own.iter().all(|own| own[0] != id)) {
-        let place = sections.iter().take_while(|section| section[0] < id).count();
-        sections.insert(place, vec![id, 1, 0]);
+    let mut cart = vec![Format::Sections as u8];
+    let mut writer = SectionWriter::new(&mut cart);
+    for payload in Parser::new(0).parse_all(module) {
+        if let Some((id, contents)) = payload?.as_section() {
+            writer.section(id, |out| out.extend_from_slice(&module[contents]));
+        }
     }
-    Ok([vec![Format::Sections as u8], sections.concat()].concat())
+    writer.finish();
+    Ok(cart)
 }
 
 /// The format 2 carts of a format 1 cart.
@@ -109,8 +115,8 @@ pub fn size(cart: &[u8]) -> (usize, u32) {
 fn origins(module: &Module<'_>, order: &[usize]) -> Result<Vec<u32>, Error> {
     let mut ranges = Vec::new();
     let mut start = 0;
-    for body in &module.bodies {
-        let end = start + body.get_operators_reader()?.into_iter().count() as u32;
+    for function in &module.functions {
+        let end = start + function.body().get_operators_reader()?.into_iter().count() as u32;
         ranges.push(start..end);
         start = end;
     }

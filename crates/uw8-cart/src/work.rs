@@ -3,6 +3,9 @@
 //! A unit is about a quarter of a processor cycle in compiled code. Platform calls have their cost in
 //! [`crate::api::FUNCTIONS`].
 
+/// About the work that a processor core does in a sixtieth of a second.
+pub const FRAME: u64 = 200_000_000;
+
 /// How often each operator of a module ran, in the order of the code section: the first function's
 /// operators, its final `end` included, then the second's, and so on.
 pub type Counts = Vec<u64>;
@@ -10,10 +13,12 @@ pub type Counts = Vec<u64>;
 /// What a trial run of a cart executed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
-    /// In the instance that runs `start` and `upd`.
+    /// In `upd`.
     pub picture: Counts,
-    /// In the instance that runs `snd`.
+    /// In `snd`.
     pub sound: Counts,
+    /// In the picture instance's start section and `start`.
+    pub setup: Counts,
 }
 
 /// The cost of the instruction that starts with this byte. A call to the platform adds its own cost.

@@ -115,7 +115,7 @@ fn the_format_depends_on_the_room_that_the_loader_has() {
     };
     assert_eq!(packed(119_000).unwrap(), Format::Sections);
     assert_eq!(packed(121_000).unwrap(), Format::Wasm);
-    assert!(matches!(packed(262_144), Err(Error::TooLarge(_))));
+    assert!(matches!(packed(246_272), Err(Error::TooLarge(_))));
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn bad_input_names_its_cause() {
         (vec![1, 10, 9, 1], "cut short in the section with id 10"),
         (vec![2, 200], "cut short or damaged"),
         (vec![1, 12, 1, 0, 10, 4, 1, 2, 0, 0x0b], "not valid"),
-        (vec![1; 300_000], "at most 262144"),
+        (vec![0; 246_273], "the web player loads at most 246272"),
         (import(r#""env" "setpixel" (func)"#), "did you mean `env.setPixel`?"),
         (import(r#""math" "sin" (func (param f32) (result f32))"#), "did you mean `env.sin`?"),
         (import(r#""env" "sin" (func (param f64) (result f64))"#), "provides (func (param f32) (result f32))"),

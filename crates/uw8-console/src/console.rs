@@ -3,18 +3,15 @@
 use uw8_cart::api::memory;
 
 use crate::instance::{Entry, Instance};
+use crate::leftovers::Leftovers;
 use crate::platform::{self, span};
 use crate::{FRAME_RATE, Fault, Font, Frame, Program, Stage};
 
 /// The 32 bytes that the picture instance hands to the sound instance after each frame.
 pub type Registers = [u8; 32];
 
-/// What the web player's loader leaves from the clock up to the sound registers, which `start` sees as its time
-/// and buttons: a piece of a list of function types.
-const LOADER_LEFTOVERS: &[u8] = b"\x7f\x7f\x7f\x7f\x00\x60\x05\x7d\x7d\x7d\x7d\x7f\x00\x60\x04\x7d";
-
 /// What a cart is told at the start of a frame.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Input {
     /// The frame counter.
     pub frame: u32,
@@ -29,6 +26,12 @@ impl Input {
     pub fn at(frame: u32) -> Self {
         Self { frame, time_ms: (u64::from(frame) * 1000 / u64::from(FRAME_RATE)) as u32, gamepad: 0 }
     }
+
+    /// The frame that is showing at a time, as it would be if it had seen exactly that time.
+    pub fn at_time(time_ms: u32) -> Self {
+        let frame = ((u64::from(time_ms) + 1) * u64::from(FRAME_RATE) - 1) / 1000;
+        Self { frame: frame as u32, time_ms, gamepad: 0 }
+    }
 }
 
 /// A running cart's picture: call [`Self::step`] once a frame.
@@ -40,7 +43,11 @@ pub struct Console {
 impl Console {
     /// Boots the platform and runs the cart's `start`.
     pub fn start(program: &Program, font: &Font) -> Result<Self, Fault> {
-        let mut instance = Instance::new(program, font, LOADER_LEFTOVERS)?;
+        Self::start_with(program, font, &program.leftovers)
+    }
+
+    pub(crate) fn start_with(program: &Program, font: &Font, leftovers: &Leftovers) -> Result<Self, Fault> {
+        let mut instance = Instance::new(program, font, leftovers)?;
         let [start, upd] = ["start", "upd"].map(|name| instance.entry(name));
         instance.run(start.as_ref(), Stage::Start)?;
         Ok(Self { instance, upd })
@@ -55,6 +62,11 @@ impl Console {
         Ok(())
     }
 
+    /// Makes a frame count as endless after this much work, in place of [`crate::WORK_LIMIT`].
+    pub fn limit_work(&mut self, limit: i64) {
+        self.instance.limit = limit;
+    }
+
     /// What the screen shows now.
     pub fn frame(&self) -> Frame {
         Frame::read(self.instance.memory())
@@ -67,7 +79,7 @@ impl Console {
 
     /// What the cart has written to the debug console since the last call, up to 64 KiB.
     pub fn take_log(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.instance.store.data_mut().log)
+        self.instance.take_log()
     }
 
     /// Whether the picture may depend on the font: the cart has drawn text, or has the font's address in its code.

@@ -78,12 +78,21 @@ impl Cause {
     }
 }
 
-/// A trap or an endless loop. The instance that had it cannot go on.
+/// A trap or an endless loop.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{stage}: {cause}")]
 pub struct Fault {
     /// What was running.
     pub stage: Stage,
     /// What stopped it.
     pub cause: Cause,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.stage, self.cause)?;
+        if matches!(self.stage, Stage::Snd(_)) && self.cause != Cause::Endless {
+            write!(f, "; the web player's sound ends there, while the native player plays a 0 and goes on")?;
+        }
+        Ok(())
+    }
 }

@@ -1,10 +1,9 @@
 //! One running copy of a program, with its own memory, globals and platform state.
 
-use uw8_cart::api::memory::CLOCK;
-use uw8_cart::work::Counts;
 use wasmtime::{Extern, ExternType, Func, Global, Memory, MemoryType, Store, TypedFunc, Val, ValType};
 
-use crate::link::{BULK_FUEL, FUEL, SETUP, counter_name};
+use crate::leftovers::Leftovers;
+use crate::link::{BULK_FUEL, FUEL, SETUP, TRACE};
 use crate::platform::{self, Host};
 use crate::{Cause, Fault, Font, Program, Stage, WORK_LIMIT};
 
@@ -19,16 +18,20 @@ pub(crate) struct Instance {
     pub program: Program,
     exports: wasmtime::Instance,
     memory: Memory,
+    trace: Memory,
     /// What the cart's instructions may still spend, and what its bulk operations may.
     fuel: [Global; 2],
     /// The cost of the cart's instructions and platform calls so far.
     pub work: u64,
+    /// The same with what bulk operations and the host have done besides, since it was last reset.
+    pub effort: u64,
+    /// The work after which a call counts as endless.
+    pub limit: i64,
 }
 
 impl Instance {
     /// Boots the platform, then writes the module's data and runs its start section.
-    /// Memory holds `leftovers` from the clock on.
-    pub fn new(program: &Program, font: &Font, leftovers: &[u8]) -> Result<Self, Fault> {
+    pub fn new(program: &Program, font: &Font, leftovers: &Leftovers) -> Result<Self, Fault> {
         let mut instance = Self::boot(program, font, leftovers)
             .map_err(|error| Fault { stage: Stage::Setup, cause: Cause::of(&error) })?;
         let setup = instance.entry(SETUP);
@@ -36,12 +39,12 @@ impl Instance {
         Ok(instance)
     }
 
-    fn boot(program: &Program, font: &Font, leftovers: &[u8]) -> wasmtime::Result<Self> {
+    fn boot(program: &Program, font: &Font, leftovers: &Leftovers) -> wasmtime::Result<Self> {
         let mut store = Store::new(program.module.engine(), Host::new());
         store.limiter(|host| &mut host.limits);
         let memory = Memory::new(&mut store, MemoryType::new(platform::PAGES, Some(platform::PAGES)))?;
         platform::boot(memory.data_mut(&mut store), font);
-        memory.write(&mut store, CLOCK.start as usize, leftovers)?;
+        leftovers.write(memory.data_mut(&mut store));
         let imports = program.module.imports().map(|import| match import.ty() {
             ExternType::Memory(_) => Ok(memory.into()),
             ExternType::Global(ty) => Global::new(&mut store, ty, Val::I32(0)).map(Extern::from),
@@ -50,7 +53,18 @@ impl Instance {
         let imports = imports.collect::<Result<Vec<_>, _>>()?;
         let exports = wasmtime::Instance::new(&mut store, &program.module, &imports)?;
         let fuel = [FUEL, BULK_FUEL].map(|name| exports.get_global(&mut store, name).expect("the linker exports it"));
-        Ok(Self { store, program: program.clone(), exports, memory, fuel, work: 0 })
+        let trace = exports.get_memory(&mut store, TRACE).expect("the linker exports it");
+        Ok(Self {
+            store,
+            program: program.clone(),
+            exports,
+            memory,
+            trace,
+            fuel,
+            work: 0,
+            effort: 0,
+            limit: WORK_LIMIT,
+        })
     }
 
     pub fn memory(&self) -> &[u8] {
@@ -72,44 +86,41 @@ impl Instance {
     /// Runs an entry point, if the cart has it.
     pub fn run(&mut self, entry: Option<&Entry>, stage: Stage) -> Result<(), Fault> {
         match entry {
-            Some(Entry::Typed(function)) => self.metered(stage, |store| function.call(store, ())),
+            Some(Entry::Typed(function)) => self.metered(stage, self.limit, |store| function.call(store, ())),
             Some(Entry::Mistyped(function)) => {
-                self.metered(stage, |store| call_loosely(store, *function, None).map(drop))
+                self.metered(stage, self.limit, |store| call_loosely(store, *function, None).map(drop))
             }
             None => Ok(()),
         }
     }
 
-    /// Lets `calls` do at most [`WORK_LIMIT`].
+    /// Lets `calls` do at most `limit` work.
     pub fn metered<T>(
         &mut self,
         stage: Stage,
+        limit: i64,
         calls: impl FnOnce(&mut Store<Host>) -> wasmtime::Result<T>,
     ) -> Result<T, Fault> {
         for tank in self.fuel {
-            tank.set(&mut self.store, Val::I64(WORK_LIMIT)).expect("fuel is a mutable i64");
+            tank.set(&mut self.store, Val::I64(limit)).expect("fuel is a mutable i64");
         }
-        self.store.data_mut().fuel = WORK_LIMIT;
+        self.store.data_mut().fuel = limit;
         let result = calls(&mut self.store);
         let [left, bulk_left] = self.fuel.map(|tank| tank.get(&mut self.store).unwrap_i64());
-        // A trap loses the count of the function it happens in, so a failed run adds nothing.
-        self.work += if result.is_ok() { WORK_LIMIT.abs_diff(left) } else { 0 };
+        // A trap loses the count of the function it happens in, so a failed run adds no work.
+        self.work += if result.is_ok() { limit.abs_diff(left) } else { 0 };
+        self.effort += [left, bulk_left, self.store.data().fuel].iter().map(|&left| limit.abs_diff(left)).sum::<u64>();
         let ran_out = left < 0 || bulk_left < 0;
         result.map_err(|error| Fault { stage, cause: if ran_out { Cause::Endless } else { Cause::of(&error) } })
     }
 
-    /// How often each operator has run, in a program that counts.
-    pub fn counts(&mut self) -> Counts {
-        let facts = &self.program.facts;
-        let runs: Vec<u64> = (0..facts.counters)
-            .map(|counter| {
-                self.exports
-                    .get_global(&mut self.store, &counter_name(counter))
-                    .map(|global| global.get(&mut self.store))
-            })
-            .map(|runs| runs.expect("the linker exports it").unwrap_i64().cast_unsigned())
-            .collect();
-        facts.counter_of.iter().map(|counter| counter.map_or(0, |counter| runs[counter as usize])).collect()
+    pub fn take_log(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.store.data_mut().log)
+    }
+
+    /// The memory in which a traced program keeps its records.
+    pub fn trace(&mut self) -> &mut [u8] {
+        self.trace.data_mut(&mut self.store)
     }
 }
 

@@ -3,7 +3,8 @@
 //! A [`Program`] is a module compiled together with the platform. A [`Console`] runs its `start` and `upd` and a
 //! [`Speaker`] its `snd`, each in an instance of its own, as in the official players. The caller gives the time,
 //! the frame counter and the gamepad, and nothing reads a clock, so a run is the same on every machine.
-//! A [`Trial`] is one fixed run that tells whether two modules behave alike, and how much work each does.
+//! A [`Trial`] is a run that seeks out a module's branches, and
+//! tells whether two modules behave alike, and how much work each does.
 //!
 //! ```
 //! use uw8_console::{Console, Font, Input, Program};
@@ -22,6 +23,7 @@ mod fault;
 mod font;
 mod frame;
 mod instance;
+mod leftovers;
 mod link;
 mod platform;
 mod program;
@@ -33,8 +35,8 @@ pub use fault::{Cause, Fault, LoadError, Stage};
 pub use font::Font;
 pub use frame::{Frame, Rgb};
 pub use program::Program;
-pub use speaker::{Speaker, same_sample};
-pub use trial::{Difference, Trial, Work};
+pub use speaker::{Sound, Speaker, same_sample};
+pub use trial::{Coverage, Difference, Failure, Trial, Work};
 
 /// Frames in a second.
 pub const FRAME_RATE: u32 = 60;

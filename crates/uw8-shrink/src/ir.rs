@@ -16,6 +16,8 @@ mod write;
 
 use std::sync::Arc;
 
+use uw8_cart::{api, libretro};
+
 pub use function::{Func, Lane, Local, Signature, VarSet};
 pub(crate) use instr::seq;
 pub use instr::{Code, Instr, Label, Op, Span, Spelling, Ty, Var};
@@ -37,6 +39,8 @@ pub struct Program {
     pub data: Arc<Vec<Segment>>,
     /// Present while something that the search does not understand depends on the input's indices.
     pub pinned: Option<Arc<Pinned>>,
+    /// Whether the input plays on the libretro core, and so must not gain what that lacks.
+    pub suits_libretro: bool,
 }
 
 /// A function that the player calls.
@@ -90,7 +94,7 @@ impl Segment {
 /// The parts of the input that pass through as they are, and the indices that they fix.
 #[derive(Debug, Default)]
 pub struct Pinned {
-    /// Whole sections by id: types and imports where they differ from the base module's, tables and elements.
+    /// The contents of the type, import, table and element sections, by id.
     pub sections: Vec<(u8, Vec<u8>)>,
     /// Each type, if the search understands it.
     pub types: Vec<Option<Signature>>,
@@ -136,6 +140,17 @@ impl Program {
         order
     }
 
+    /// For each function, whether direct calls lead to it from `pending`.
+    pub fn reachable(&self, mut pending: Vec<u32>) -> Vec<bool> {
+        let mut reached = vec![false; self.funcs.len()];
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut reached[id as usize], true) {
+                pending.extend(self.func(id).callees());
+            }
+        }
+        reached
+    }
+
     pub fn export(&self, entry: Entry) -> Option<u32> {
         self.exports.iter().find(|export| export.0 == entry).map(|export| export.1)
     }
@@ -152,9 +167,15 @@ impl Program {
         self.live_funcs().all(|(_, func)| func.opaque.is_none())
     }
 
-    /// Whether the cart has an import for this platform call.
+    /// Whether a move may bring in this platform call.
     pub fn can_call(&self, api: Op) -> bool {
-        self.pinned.as_ref().is_none_or(|pinned| pinned.imports.iter().any(|import| import.0 == api))
+        let is_imported = self.pinned.as_ref().is_none_or(|pinned| pinned.imports.iter().any(|import| import.0 == api));
+        is_imported && !(self.suits_libretro && api == const { Op::api(libretro::MISSING_CALL) })
+    }
+
+    /// The most parameters of a base type that a move may bring in.
+    pub fn max_base_params(&self) -> usize {
+        if self.suits_libretro { libretro::MAX_BASE_PARAMS } else { api::MAX_BASE_PARAMS }
     }
 
     /// The type of what `op` calls, unless that is the platform.
@@ -186,7 +207,7 @@ impl Program {
             Op::Select(ty) => (3, Some(ty)),
             Op::Fill | Op::Copy => (3, None),
             Op::Api(index) => {
-                let function = &uw8_cart::api::FUNCTIONS[usize::from(index)];
+                let function = &api::FUNCTIONS[usize::from(index)];
                 (function.params.len(), function.result.map(Ty::from))
             }
             Op::Call(_) | Op::Import(_) | Op::CallIndirect(_) => {

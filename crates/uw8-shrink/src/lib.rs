@@ -15,6 +15,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 pub use moves::Group;
+pub use search::{Stop, move_names};
 use uw8_cart::work::Profile;
 
 /// The effort that takes a 256-byte cart some seconds on two cores.
@@ -75,6 +76,9 @@ pub enum Error {
     /// The input is not a valid module.
     #[error("the module is not valid WebAssembly: {0}")]
     Invalid(#[from] wasmparser::BinaryReaderError),
+    /// MicroW8 would refuse it.
+    #[error(transparent)]
+    Refused(#[from] uw8_cart::Error),
 }
 
 /// Searches for smaller forms of `wasm`, a valid module as `uw8_cart::normalize` leaves it.
@@ -89,4 +93,10 @@ pub fn shrink(
     watch: &mut dyn FnMut(Progress<'_>) -> ControlFlow<()>,
 ) -> Result<Vec<Candidate>, Error> {
     Ok(ir::read(wasm, profile)?.map_or_else(Vec::new, |program| search::search(program, options, watch)))
+}
+
+/// Makes the starts of a search of `wasm`, and then tries this many random moves from one of them, keeping each
+/// whatever it costs. Every program on the way must do what `wasm` does, which is what the fuzzer checks.
+pub fn wander(wasm: &[u8], seed: u64, attempts: usize) -> Result<Vec<Stop>, Error> {
+    Ok(ir::read(wasm, None)?.map_or_else(Vec::new, |program| search::wander(program, seed, attempts)))
 }

@@ -13,7 +13,7 @@ pub use cells::promote_cells;
 pub use data::trim_data;
 pub use globals::localize_globals;
 pub use inline::{Inlining, inline};
-pub use prune::{prune, reachable};
+pub use prune::prune;
 pub use relocate::relocate;
 pub use reshape::{permute_params, trim_signatures};
 pub use setup::{trim_setup, use_start_section};

@@ -67,7 +67,6 @@ pub enum Kind {
 pub struct Move {
     /// Tells it from the other moves.
     pub id: u16,
-    #[cfg(test)]
     pub name: &'static str,
     pub group: Group,
     pub kind: Kind,
@@ -85,7 +84,6 @@ macro_rules! moves {
         enum Id { $($name),* }
         &[$(Move {
             id: Id::$name as u16,
-            #[cfg(test)]
             name: stringify!($name),
             group: Group::$group,
             kind: Kind::$kind,
@@ -119,7 +117,6 @@ pub const MOVES: &[Move] = moves![
     Sharing Plain 8 false share::reuse,
     Sharing Plain 1 false share::hoist,
     Sharing Late 6 false stack::stack_web,
-    Sharing Late 40 false stack::thread,
     Control Plain 10 true branch::retarget,
     Control Deep 10 true branch::branch_to_if,
     Control Plain 10 false branch::if_to_branch,

@@ -8,6 +8,7 @@ mod finish;
 mod limit;
 mod propose;
 mod starts;
+mod wander;
 mod window;
 
 use std::ops::ControlFlow;
@@ -22,6 +23,7 @@ use crate::{Candidate, Limit, Options, Progress};
 use chain::Chain;
 use finish::Milestones;
 use limit::WorkLimit;
+pub use wander::{Stop, move_names, wander};
 
 /// The work, on [`Toolbox::spent`]'s clock, that one unit of effort buys a small cart.
 const EFFORT_UNIT: u64 = 25_000_000;
@@ -48,19 +50,15 @@ const FIRST_CULL: f32 = 0.12;
 const CULL_EVERY: f32 = 0.06;
 /// Estimates of work drift as code moves, so the search stays this share of the way inside the limit.
 const CAUTION: f32 = 0.92;
+/// A larger slowdown counts as this. No move gains from more, and limits have to stay finite to be shared out.
+const MOST_SLOWDOWN: f32 = 1000.0;
 
 type Watch<'a> = &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>;
 
-/// The programs that a search starts from.
-#[cfg(test)]
-pub fn starts_of(program: Program, options: &Options) -> Vec<Program> {
-    starts::starts(program, [f32::MAX; 3], 1, options, &mut Toolbox::new(options.seed, |_| true))
-}
-
-pub fn search(mut program: Program, options: &Options, watch: Watch<'_>) -> Vec<Candidate> {
+pub fn search(program: Program, options: &Options, watch: Watch<'_>) -> Vec<Candidate> {
     let begun = Instant::now();
+    let options = &Options { slowdown: options.slowdown.min(MOST_SLOWDOWN), ..*options };
     let mut tools = Toolbox::new(options.seed, |group| options.without != Some(group));
-    starts::separate_setup(&mut program);
     let work = Writer::default().program(&program, &mut Vec::new());
     let limit = WorkLimit(work.map(|work| work * (1.0 + (options.slowdown - 1.0) * CAUTION)));
     let instructions: usize = program.live_funcs().map(|(_, func)| func.code.len()).sum();
@@ -68,6 +66,7 @@ pub fn search(mut program: Program, options: &Options, watch: Watch<'_>) -> Vec<
     let variety = ((effort as usize + 2) * VARIETY / instructions.max(1)).clamp(1, 16);
     let starts = starts::starts(program, work, variety, options, &mut tools);
     let size = starts.iter().map(|start| finish::sections(start).len()).min().unwrap_or(0);
+    let is_searchable = starts[0].live_funcs().any(|(_, func)| func.opaque.is_none() && func.code.len() > 2);
     let mut search = Search {
         options,
         tools,
@@ -80,6 +79,7 @@ pub fn search(mut program: Program, options: &Options, watch: Watch<'_>) -> Vec<
     };
 
     let _ = match options.limit {
+        _ if !is_searchable => ControlFlow::Continue(()),
         Limit::Effort(0) => ControlFlow::Continue(()),
         Limit::Effort(effort) => {
             let code: usize = search.starts[0].live_funcs().map(|(_, func)| crate::moves::length(func)).sum();
@@ -186,7 +186,7 @@ impl Search<'_> {
                 Chain::new(self.starts[index % self.starts.len()].clone(), None, self.limit, self.options, self.fork())
             })
             .collect();
-        let round = ROUND.min(clock.work() / 100);
+        let round = (clock.work() / 100).clamp(1, ROUND);
         let (mut spent, mut flow) = (0, ControlFlow::Continue(()));
         let mut next_cull = FIRST_CULL;
         while clock.done(spent) < 1.0 && flow.is_continue() {

@@ -1,9 +1,7 @@
-//! Tests that run programs before and after moves, on an interpreter that shares no code with the search.
+//! What single moves and whole searches make of small programs. `tools/fuzz` judges them on the real console.
 
 mod cases;
-mod generate;
 mod machine;
-mod random;
 mod whole;
 
 use crate::analysis::{annotate, summarize};

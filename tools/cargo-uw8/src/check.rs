@@ -132,10 +132,11 @@ pub fn measure_all(targets: &[Target], request: impl Fn(&Target) -> Request) -> 
 
 fn measure(target: &Target, program: &mut Program, request: &Request) -> Result<Row> {
     let mut path = None;
-    let (cart, warnings) = if let Some(cart) = &program.cart {
-        let warnings = Reference::run(&program.builds[0].module).with_context(|| target.name.clone())?.warnings();
+    let (cart, warnings, coverage) = if let Some(cart) = program.playable_cart().with_context(|| target.name.clone())? {
+        let reference = Reference::run(&program.builds[0].module).with_context(|| target.name.clone())?;
+        let warnings = reference.warnings(cart);
         warnings.iter().for_each(|warning| terminal::warn(format_args!("{}: {warning}", target.name)));
-        (cart.clone(), warnings)
+        (cart.to_vec(), warnings, reference.coverage())
     } else {
         let shrunk = search::shrink(target, program, request)?;
         if let Some(intro) = target.intro() {
@@ -144,7 +145,7 @@ fn measure(target: &Target, program: &mut Program, request: &Request) -> Result<
             output::CART.write(path.insert(stem.with_extension("uw8")), &shrunk.cart)?;
             output::MODULE.write(&stem.with_extension("wasm"), &program.builds[shrunk.build].module)?;
         }
-        (shrunk.cart, shrunk.warnings)
+        (shrunk.cart, shrunk.warnings, shrunk.coverage)
     };
     Ok(Row {
         name: target.name.clone(),
@@ -154,6 +155,7 @@ fn measure(target: &Target, program: &mut Program, request: &Request) -> Result<
         cart,
         path,
         warnings,
+        tried: coverage.map(|coverage| coverage.percent()),
         captures: None,
     })
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::Message;
 use rayon::prelude::*;
+use uw8_cart::Mended;
 
 use crate::recipe::{Recipe, Setting};
 use crate::target::{Build, Intro};
@@ -55,8 +56,9 @@ pub struct Artifact {
 impl Artifact {
     /// Fits the module into the console. `setting` names the one of today's settings that it was compiled with.
     pub fn into_build(self, setting: Option<&'static str>) -> Result<Build> {
-        let module = uw8_cart::normalize(&layout::place(&self.wasm)?)?;
-        Ok(Build { setting, original: self.wasm, module, warnings: self.warnings, inputs: self.inputs })
+        // No player is given the compiler's module, so an intro starts with the default palette.
+        let Mended { module, flaws } = uw8_cart::mend(&layout::place(&self.wasm)?, 0)?;
+        Ok(Build { setting, original: self.wasm, module, flaws, warnings: self.warnings, inputs: self.inputs })
     }
 }
 

@@ -8,7 +8,7 @@ use uw8_console::{Input, SAMPLES_PER_FRAME};
 use crate::cli::Status;
 use crate::media::compare::{self, Pixels, Samples, Tolerance};
 use crate::media::font;
-use crate::media::moments::{self, Choice, describe};
+use crate::media::moments::{Choice, describe};
 use crate::media::picture::Bitmap;
 use crate::media::player::{Equipment, Player, Schedule};
 use crate::target::Target;
@@ -175,7 +175,7 @@ fn closest(player: &Player, picture: &Bitmap, schedule: &Schedule) -> Result<(St
 /// The official players read a real clock, so a screenshot falls between our frames. If the picture depends on
 /// the time alone, some millisecond nearby gives exactly it.
 fn exact_nearby(player: &Player, picture: &Bitmap, time_ms: u32) -> Option<Candidate> {
-    (time_ms.saturating_sub(NEARBY)..=time_ms + NEARBY).map(moments::at_time).find_map(|input| {
+    (time_ms.saturating_sub(NEARBY)..=time_ms + NEARBY).map(Input::at_time).find_map(|input| {
         let mut console = player.console().ok()?;
         console.step(player.with_buttons(input)).ok()?;
         let screen = Bitmap::from(&console.frame());

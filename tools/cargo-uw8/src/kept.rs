@@ -77,8 +77,8 @@ impl Kept {
     pub fn new(shrunk: &Shrunk, build: &Build, recipe: Recipe) -> Result<Self> {
         Ok(Self {
             version: Version { version: Some(VERSION) },
-            // The warnings are found again when the cart is verified.
-            record: Record::new(&Shrunk { warnings: Vec::new(), ..shrunk.clone() }, build),
+            // The warnings and the coverage are found again when the cart is verified.
+            record: Record::new(&Shrunk { warnings: Vec::new(), coverage: None, ..shrunk.clone() }, build),
             compiled: Some(Compiled { recipe, code: code_digest(&build.original)? }),
         })
     }

@@ -27,8 +27,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     let target = Target::find(&args.target)?;
     let mut program = target.program()?;
-    let cart = match &program.cart {
-        Some(cart) => cart.clone(),
+    let cart = match program.playable_cart().with_context(|| target.name.clone())? {
+        Some(cart) => cart.to_vec(),
         None => search::shrink(&target, &mut program, &args.search.request(&target))?.cart,
     };
     terminal::print(to_player(&cart));

@@ -60,7 +60,9 @@ pub fn pack(args: &PackArgs) -> Result<Status> {
     CART.write(&args.output, &shrunk.cart)?;
     let (path, bytes, exact) = (args.output.display(), shrunk.cart.len(), fractional_size(&shrunk.cart));
     let (format, unsearched) = (Format::of(&shrunk.cart)?, shrunk.unsearched);
-    let summary = format!("{path}: {bytes} bytes ({exact:.2}), {format}; {unsearched} without the search");
+    let tried = shrunk.coverage.map(|coverage| format!("; the trial ran {}% of the code", coverage.percent()));
+    let tried = tried.unwrap_or_default();
+    let summary = format!("{path}: {bytes} bytes ({exact:.2}), {format}; {unsearched} without the search{tried}");
     output::announce(&args.output, summary);
     Ok(Status::Fine)
 }

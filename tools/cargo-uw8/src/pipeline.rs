@@ -3,18 +3,22 @@
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use uw8_cart::work::Profile;
 use uw8_cart::{Compression, Format, Packed, sections, size};
+use uw8_console::Coverage;
 use uw8_shrink::{Candidate, Limit, Options};
 
-use crate::target::Program;
+use crate::target::{Build, Program};
 use crate::verify::{Reference, Rejection};
 
-/// How often the watcher is asked while a compression is awaited.
-const WATCH_INTERVAL: Duration = Duration::from_millis(500);
+/// How long a compression is awaited before the watcher is asked, and past the end of a timed search. A small cart's
+/// is done by then.
+const GRACE: Duration = Duration::from_millis(300);
+/// About how long a thorough compression takes for each byte of a module.
+const COMPRESSING_A_BYTE: Duration = Duration::from_micros(100);
 
 /// Marks the warning that the search failed, or made a cart that differs from its input.
 pub const BUG: &str = "This is a bug in cargo-uw8";
@@ -44,6 +48,8 @@ pub struct Shrunk {
     pub unsearched: usize,
     /// What the user should know.
     pub warnings: Vec<String>,
+    /// How much of the module the trial ran, unless the console cannot run it.
+    pub coverage: Option<Coverage>,
     /// Whether the watcher ended the search.
     pub stopped: bool,
 }
@@ -51,52 +57,100 @@ pub struct Shrunk {
 /// Searches the program's most promising build, and returns the smallest cart that runs as that build does and
 /// keeps to the slowdown limit. It is never larger than the unsearched cart, or than one that was given.
 pub fn shrink(program: &Program, options: &Options, watch: Watch<'_>) -> Result<Shrunk> {
-    let mut stopped = false;
-    let mut watch = |progress| {
-        stopped = stopped || watch(progress).is_break();
-        if stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    let build = most_promising(program, options, &mut watch)?;
-    let module = &program.builds[build].module;
-    let quick = quick_pack(module, options)?;
-    let thorough = options.compress.then(|| {
+    let mut supervisor = Supervisor::new(watch, options);
+    let build = most_promising(program, options, &mut supervisor)?;
+    let Build { module, flaws, .. } = &program.builds[build];
+    // A module that is too large for any cart may yet be searched down to one.
+    let quick = quick_pack(module, options);
+    let thorough = (options.compress && quick.is_ok()).then(|| {
         let module = module.clone();
         in_background(move || uw8_cart::pack(&module, Compression::Best))
     });
+    let quick_bytes = quick.as_ref().map_or(module.len(), |packed| packed.cart.len());
 
     let reference = Reference::run(module)?;
-    let mut warnings = reference.warnings();
+    let mut warnings: Vec<_> = flaws.iter().map(|flaw| format!("{flaw}; the cart is mended")).collect();
     let candidates = match reference.profile() {
-        Some(profile) => search(module, Some(profile), options, &mut warnings, &mut |progress| {
-            watch(Progress { done: progress.done, bytes: progress.best.cart.len().min(quick.cart.len()) })
-        })?,
+        Some(profile) => {
+            search(module, Some(profile), &supervisor.time_left(options, module), &mut warnings, &mut |now| {
+                supervisor.tell(Progress { done: now.done, bytes: now.best.cart.len().min(quick_bytes) })
+            })?
+        }
         None => Vec::new(),
     };
-    let mut found = first_verified(candidates, &reference, options, &mut warnings);
+    let found = first_verified(candidates, &reference, options, &mut warnings);
 
-    let progress = Progress { done: 1.0, bytes: found.as_ref().map_or(quick.cart.len(), |found| found.cart.len()) };
-    if let Some(found) = &mut found {
-        let cart = found.cart.clone();
-        let better = wait(&in_background(|| uw8_cart::recompress(cart)), || watch(progress));
-        if let Some(better) = better.filter(|better| sections(better).ok() == sections(&found.cart).ok()) {
-            found.cart = better;
-        }
-    }
-    let thorough = thorough.and_then(|result| wait(&result, || watch(progress))).transpose()?;
-    let packed = thorough.into_iter().chain([quick]).min_by_key(|packed| size(&packed.cart)).expect("there is one");
-    let unsearched = packed.cart.len();
-    let given =
-        program.cart.iter().filter(|cart| options.compress || !matches!(Format::of(cart), Ok(Format::Compressed)));
-    let given = given
-        .map(|cart| Candidate { cart: cart.clone(), origins: (0..).map(Some).take(packed.origins.len()).collect() });
-    let given: Vec<_> = given.collect();
-    let packed = Candidate { cart: packed.cart, origins: packed.origins.into_iter().map(Some).collect() };
-    let best = given.into_iter().chain([packed]).chain(found).min_by_key(|candidate| size(&candidate.cart));
-    let Candidate { cart, origins } = best.expect("there is the unsearched cart");
+    let progress = Progress { done: 1.0, bytes: found.as_ref().map_or(quick_bytes, |found| found.cart.len()) };
+    let found = found.map(|found| recompressed(found, &mut supervisor, progress));
+    let thorough = thorough.and_then(|result| supervisor.wait(&result, progress)).transpose()?;
+    let packed = match quick {
+        Ok(quick) => thorough.into_iter().chain([quick]).min_by_key(|packed| size(&packed.cart)),
+        Err(_) if found.is_some() => None,
+        Err(error) => return Err(error),
+    };
+    let unsearched = packed.as_ref().map_or(module.len(), |packed| packed.cart.len());
+    let operators = packed.as_ref().map_or(0, |packed| packed.origins.len());
+    let may_stay =
+        |cart: &&Vec<u8>| flaws.is_empty() && (options.compress || !matches!(Format::of(cart), Ok(Format::Compressed)));
+    let given = program.cart.as_ref().filter(may_stay);
+    let given = given.map(|cart| Candidate { cart: cart.clone(), origins: (0..).map(Some).take(operators).collect() });
+    let packed = packed.map(|it| Candidate { cart: it.cart, origins: it.origins.into_iter().map(Some).collect() });
+    let best = [given, packed, found].into_iter().flatten().min_by_key(|candidate| size(&candidate.cart));
+    let Candidate { cart, origins } = best.expect("there is the unsearched cart or a searched one");
+    warnings.extend(reference.warnings(&cart));
     if Format::of(&cart)? == Format::Wasm {
         warnings.push(PLAIN_WASM.into());
     }
-    Ok(Shrunk { cart, build, origins, unsearched, warnings, stopped })
+    let (coverage, stopped) = (reference.coverage(), supervisor.stopped);
+    Ok(Shrunk { cart, build, origins, unsearched, warnings, coverage, stopped })
+}
+
+/// Decides how long each step may take: by the watcher, and by the time that a timed search was given.
+struct Supervisor<'a> {
+    watch: Watch<'a>,
+    stopped: bool,
+    deadline: Option<Instant>,
+}
+
+impl<'a> Supervisor<'a> {
+    fn new(watch: Watch<'a>, options: &Options) -> Self {
+        let deadline = if let Limit::Time(time) = options.limit { Some(Instant::now() + time) } else { None };
+        Self { watch, stopped: false, deadline }
+    }
+
+    fn tell(&mut self, progress: Progress) -> ControlFlow<()> {
+        self.stopped = self.stopped || (self.watch)(progress).is_break();
+        if self.stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    /// The options for the search itself, which leaves time for a thorough compression if that takes at most half.
+    fn time_left(&self, options: &Options, module: &[u8]) -> Options {
+        let Some(deadline) = self.deadline else { return *options };
+        let left = deadline.saturating_duration_since(Instant::now());
+        let compressing = Some(COMPRESSING_A_BYTE * module.len() as u32).filter(|&time| time <= left / 2);
+        Options { limit: Limit::Time(left - compressing.unwrap_or_default()), ..*options }
+    }
+
+    /// Waits for a result, unless the watcher objects or the time is up.
+    fn wait<T>(&mut self, result: &Receiver<T>, progress: Progress) -> Option<T> {
+        loop {
+            let is_late = |deadline: Instant| Instant::now() > deadline + GRACE;
+            match result.recv_timeout(if self.deadline.is_some_and(is_late) { Duration::ZERO } else { GRACE }) {
+                Err(RecvTimeoutError::Timeout) if self.deadline.is_some_and(is_late) => return None,
+                Err(RecvTimeoutError::Timeout) if self.tell(progress).is_continue() => {}
+                outcome => return outcome.ok(),
+            }
+        }
+    }
+}
+
+/// The same sections with the best compression that there is time for.
+fn recompressed(found: Candidate, supervisor: &mut Supervisor<'_>, progress: Progress) -> Candidate {
+    let cart = found.cart.clone();
+    match supervisor.wait(&in_background(|| uw8_cart::recompress(cart)), progress) {
+        Some(cart) if sections(&cart).ok() == sections(&found.cart).ok() => Candidate { cart, ..found },
+        _ => found,
+    }
 }
 
 const PLAIN_WASM: &str = "the cart is plain wasm (format 0): the official loader cannot unpack a module that has a \
@@ -123,15 +177,16 @@ pub fn quick_pack(module: &[u8], options: &Options) -> Result<Packed> {
 }
 
 /// Ranks the builds by how small each is before any annealing, which would only add noise in so short a time.
-fn most_promising(program: &Program, options: &Options, watch: Watch<'_>) -> Result<usize> {
+fn most_promising(program: &Program, options: &Options, supervisor: &mut Supervisor<'_>) -> Result<usize> {
     if program.builds.len() == 1 {
         return Ok(0);
     }
     let brief = Options { limit: Limit::Effort(0), ..*options };
     let mut sizes = Vec::new();
     for build in &program.builds {
-        let mut watch =
-            |progress: uw8_shrink::Progress<'_>| watch(Progress { done: 0.0, bytes: progress.best.cart.len() });
+        let mut watch = |progress: uw8_shrink::Progress<'_>| {
+            supervisor.tell(Progress { done: 0.0, bytes: progress.best.cart.len() })
+        };
         let candidates = search(&build.module, None, &brief, &mut Vec::new(), &mut watch)?;
         let unsearched = quick_pack(&build.module, options).ok().map(|packed| packed.cart);
         let carts = candidates.into_iter().take(1).map(|candidate| candidate.cart).chain(unsearched);
@@ -145,16 +200,6 @@ fn in_background<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) ->
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(job()).is_ok());
     receiver
-}
-
-/// Waits for a result unless the watcher objects.
-fn wait<T>(result: &Receiver<T>, mut watch: impl FnMut() -> ControlFlow<()>) -> Option<T> {
-    loop {
-        match result.recv_timeout(WATCH_INTERVAL) {
-            Err(RecvTimeoutError::Timeout) if watch().is_continue() => {}
-            outcome => return outcome.ok(),
-        }
-    }
 }
 
 /// The smallest candidate that passes. One that differs from the reference is a bug in the search.

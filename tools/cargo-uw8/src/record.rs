@@ -1,9 +1,12 @@
 //! A search's result as it is stored, in the cache and in `kept.json`.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
+use uw8_console::Coverage;
 
 use crate::digest::digest;
 use crate::pipeline::Shrunk;
@@ -20,7 +23,16 @@ pub struct Record {
     origins: Vec<Option<u32>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    coverage: Option<StoredCoverage>,
     checksum: String,
+}
+
+/// As [`Coverage`].
+#[derive(Clone, Serialize, Deserialize)]
+struct StoredCoverage {
+    reached: usize,
+    missed: Vec<Range<usize>>,
 }
 
 impl Record {
@@ -32,6 +44,7 @@ impl Record {
             unsearched: shrunk.unsearched,
             origins: shrunk.origins.clone(),
             warnings: shrunk.warnings.clone(),
+            coverage: shrunk.coverage.clone().map(|Coverage { reached, missed }| StoredCoverage { reached, missed }),
             checksum: String::new(),
         };
         Self { checksum: record.checksum(), ..record }
@@ -53,7 +66,16 @@ impl Record {
     /// The result, given the index of its build.
     pub fn shrunk(&self, build: usize) -> Result<Shrunk> {
         let (origins, warnings) = (self.origins.clone(), self.warnings.clone());
-        Ok(Shrunk { cart: self.cart()?, build, origins, unsearched: self.unsearched, warnings, stopped: false })
+        let coverage = self.coverage.clone().map(|StoredCoverage { reached, missed }| Coverage { reached, missed });
+        Ok(Shrunk {
+            cart: self.cart()?,
+            build,
+            origins,
+            unsearched: self.unsearched,
+            warnings,
+            coverage,
+            stopped: false,
+        })
     }
 
     fn checksum(&self) -> String {

@@ -24,6 +24,8 @@ pub struct Row {
     /// Where the cart was written.
     pub path: Option<PathBuf>,
     pub warnings: Vec<String>,
+    /// The per cent of the module's code that the trial ran.
+    pub tried: Option<usize>,
     /// How the captures fared, if they were checked.
     pub captures: Option<captures::Outcome>,
 }
@@ -55,6 +57,7 @@ impl Row {
             "format": self.format as u8,
             "path": self.path,
             "warnings": self.warnings,
+            "tried_percent": self.tried,
             "captures": self.captures.as_ref().map(|outcome| {
                 json!({ "passed": outcome.passed(), "problems": outcome.problems, "recorded": outcome.recorded })
             }),
@@ -90,7 +93,7 @@ impl Column {
     }
 }
 
-const RESULT_COLUMNS: [Column; 7] = [
+const RESULT_COLUMNS: [Column; 8] = [
     Column::words("name", |row| Some(row.name.clone())),
     Column::number("bytes", |row| Some(row.cart.len().to_string())),
     Column::number("exact", |row| Some(format!("{:.2}", row.exact))),
@@ -98,6 +101,7 @@ const RESULT_COLUMNS: [Column; 7] = [
     Column::number("spare", |row| row.spare().map(|spare| spare.to_string())).judged(Row::is_within_budget),
     Column::words("size", |row| row.budget.map(|_| if row.is_within_budget() { "ok" } else { "over budget" }.into()))
         .judged(Row::is_within_budget),
+    Column::number("tried", |row| row.tried.map(|percent| format!("{percent}%"))),
     Column::words("captures", |row| row.captures.as_ref().map(captures::Outcome::summary))
         .judged(Row::matches_captures),
 ];

@@ -155,7 +155,9 @@ impl Store<'_> {
         self.cache.get_or_make(builds, &key, || {
             let reference = Reference::run(module)?;
             match reference.verify(&shrunk.cart, slowdown) {
-                Ok(()) => Ok(Shrunk { warnings: reference.warnings(), ..shrunk }),
+                Ok(()) => {
+                    Ok(Shrunk { warnings: reference.warnings(&shrunk.cart), coverage: reference.coverage(), ..shrunk })
+                }
                 Err(Rejection::Differs(how)) => bail!("it was altered, and differs from the intro ({how})"),
                 Err(Rejection::TooLarge) => bail!("it was altered, and is too large to load"),
                 Err(Rejection::TooSlow) => bail!("it does more work than a slowdown of {slowdown} allows"),

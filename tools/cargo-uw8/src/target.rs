@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use uw8_cart::spelling::Hint;
+use uw8_cart::{Flaw, Mended};
 
 use crate::settings::Settings;
 use crate::workspace::Workspace;
@@ -64,9 +65,11 @@ pub struct Build {
     pub setting: Option<&'static str>,
     /// The module as the compiler or the loader left it, with any names and debug information.
     pub original: Vec<u8>,
-    /// The module to run and search, as [`uw8_cart::normalize`] leaves it. Its operators are those of `original`
-    /// one for one, followed at most by a stack check's.
+    /// The module to run and search, as [`uw8_cart::mend`] leaves it. Its operators are those of `original` one for
+    /// one, followed at most by a stack check's and by those that adapt an entry point.
     pub module: Vec<u8>,
+    /// What one of the official players would stumble over in `original`.
+    pub flaws: Vec<Flaw>,
     /// The compiler's warnings, with ANSI colours.
     pub warnings: String,
     /// For an intro, every file that the compiler read.
@@ -76,19 +79,22 @@ pub struct Build {
 impl Program {
     /// The program of a module from any compiler.
     pub fn of_module(wasm: Vec<u8>) -> Result<Self, uw8_cart::Error> {
-        let build = Build {
-            setting: None,
-            module: uw8_cart::normalize(&wasm)?,
-            original: wasm,
-            warnings: String::new(),
-            inputs: Vec::new(),
-        };
+        let Mended { module, flaws } = uw8_cart::mend(&wasm, uw8_cart::red_of_colour_zero(&wasm))?;
+        let build = Build { setting: None, module, flaws, original: wasm, warnings: String::new(), inputs: Vec::new() };
         Ok(Self { builds: vec![build], cart: None })
     }
 
     /// The program of a cart.
     pub fn of_cart(cart: Vec<u8>) -> Result<Self, uw8_cart::Error> {
         Ok(Self { builds: Self::of_module(uw8_cart::load(&cart)?)?.builds, cart: Some(cart) })
+    }
+
+    /// The cart, if the target is one already. One that an official player would not play is an error.
+    pub fn playable_cart(&self) -> Result<Option<&[u8]>> {
+        if let (Some(_), Some(flaw)) = (&self.cart, self.builds[0].flaws.first()) {
+            bail!("{flaw}; `cargo uw8 pack` makes a cart of it that plays everywhere");
+        }
+        Ok(self.cart.as_deref())
     }
 }
 

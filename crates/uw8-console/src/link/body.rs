@@ -6,7 +6,7 @@ use wasmparser::{FuncType, Operator};
 
 use super::blocks::{self, Block, Entry};
 use super::source::Function;
-use super::{Counting, Linker, Result, counter_name, intern};
+use super::{Linker, Result, Tracing, intern};
 
 /// The largest function that is put in line, in operators and locals, and how deep that goes.
 const MAX_INLINE_SIZE: usize = 200;
@@ -89,7 +89,11 @@ impl<'l, 'a> Body<'l, 'a> {
                 block.entry = Entry::Forward;
             }
             self.meter(&block, scope.fuel);
-            for operator in &function.operators[block.operators] {
+            for position in block.operators {
+                if self.linker.tracing == Tracing::On && block.entry != Entry::Never {
+                    self.trace_operator(function, position)?;
+                }
+                let operator = &function.operators[position];
                 match operator {
                     Operator::Block { .. } | Operator::Loop { .. } | Operator::If { .. } => depth += 1,
                     Operator::End => depth -= i32::from(depth > 0),
@@ -114,14 +118,14 @@ impl<'l, 'a> Body<'l, 'a> {
         .local_set(local);
     }
 
-    /// Whether a call is replaced by the function's code. Counting needs each operator to stand once.
+    /// Whether a call is replaced by the function's code. Tracing needs each operator to stand once.
     fn takes_in_line(&mut self, callee: u32, scope: &Scope) -> bool {
         let Function { operators, locals, .. } = self.linker.cart.code(callee);
         let params = self.linker.cart.type_of(callee).params().len();
         let size = operators.len() + params + locals.iter().map(|&(count, _)| count as usize).sum::<usize>();
         let is_tail_call =
             |operator: &_| matches!(operator, Operator::ReturnCall { .. } | Operator::ReturnCallIndirect { .. });
-        let fits = self.linker.counting == Counting::Off
+        let fits = self.linker.tracing == Tracing::Off
             && scope.nesting < MAX_NESTING
             && size <= MAX_INLINE_SIZE.min(self.linker.room_to_inline)
             && !operators.iter().any(is_tail_call);
@@ -189,14 +193,8 @@ impl<'l, 'a> Body<'l, 'a> {
 
     fn meter(&mut self, block: &Block, fuel: u32) {
         let runs = block.entry != Entry::Never && !block.operators.is_empty();
-        if self.linker.counting == Counting::On {
-            let counter = runs.then_some(self.linker.facts.counters);
-            self.linker.facts.counter_of.extend(block.operators.clone().map(|_| counter));
-            if let Some(counter) = counter {
-                self.linker.facts.counters += 1;
-                let global = self.linker.add_gauge(&counter_name(counter));
-                self.emit().global_get(global).i64_const(1).i64_add().global_set(global);
-            }
+        if self.linker.tracing == Tracing::On {
+            self.trace_block(block.operators.len(), runs, block.cost > 0);
         }
         // Checking before paying lets the compiler merge the payments of a loop into one.
         if block.entry == Entry::Repeating {

@@ -4,7 +4,7 @@
 //! work from a fuel counter, which both measures the cart and stops an endless loop at the same point on every
 //! machine. Unused types and imports go, because the compiler writes a trampoline for each.
 //!
-//! The linked module's memories are the console's, the sine table, and then any of the cart's own. Its functions are
+//! The linked module's memories are the console's, ours, and then any of the cart's own. Its functions are
 //! the host calls, the cart's own, and then a stub for each platform call that is needed as a function. Its globals
 //! are the cart's, then ours.
 
@@ -13,13 +13,16 @@ mod body;
 mod inline;
 mod source;
 mod survey;
+mod trace;
 
+use uw8_cart::api::memory;
 use wasm_encoder::reencode::{self, Reencode};
 use wasm_encoder::{self as encoder, ConstExpr, ExportKind};
 use wasmparser::{FuncType, Payload};
 
 use self::body::Body;
 use self::source::Source;
+pub(crate) use self::trace::{Comparison, Layout, Reading};
 use crate::platform::{PAGES, SINE_TABLE};
 
 /// The exported global that the cart's instructions pay from.
@@ -28,50 +31,57 @@ pub(crate) const FUEL: &str = "fuel";
 pub(crate) const BULK_FUEL: &str = "bulk fuel";
 /// The export that takes the place of the start section, so that the host can meter it.
 pub(crate) const SETUP: &str = "setup";
+/// The export of the linker's own memory.
+pub(crate) const TRACE: &str = "trace";
 
-const SINE_MEMORY: u32 = 1;
+/// The memory that holds the sine table, and then the records of a trace.
+const OWN_MEMORY: u32 = 1;
 /// The operators that putting the cart's own functions in line may add to a module.
 const ROOM_TO_INLINE: usize = 4000;
 
 type Result<T> = std::result::Result<T, reencode::Error>;
 
-/// The export name of a basic block's counter.
-pub(crate) fn counter_name(counter: u32) -> String {
-    format!("block {counter}")
-}
-
-/// Whether each basic block counts its runs.
+/// Whether the module records what it runs: see [`trace`].
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Counting {
+pub(crate) enum Tracing {
     Off,
     On,
 }
 
-/// What linking finds out about a module.
+/// What linking finds out about a module. It says that code reads something whenever that is in doubt.
 #[derive(Default)]
 pub(crate) struct Facts {
     pub sound_reads_registers: bool,
+    /// The clock, the gamepad or the frame counter.
+    pub start_reads_registers: bool,
+    pub upd_reads_gamepad: bool,
     pub mentions_font: bool,
-    pub counters: u32,
-    /// For each operator of the code section, its block's counter, or none if it cannot be reached.
-    pub counter_of: Vec<Option<u32>>,
+    pub trace: Layout,
 }
 
 /// Links a valid module.
-pub(crate) fn link(wasm: &[u8], counting: Counting) -> Result<(Vec<u8>, Facts)> {
+pub(crate) fn link(wasm: &[u8], tracing: Tracing) -> Result<(Vec<u8>, Facts)> {
     let cart = Source::parse(wasm)?;
     // Function indices depend on the number of host calls, which only a first pass finds.
-    let mut rehearsal = Linker::new(&cart, counting, Vec::new());
+    let mut rehearsal = Linker::new(&cart, tracing, Vec::new());
     rehearsal.module()?;
-    let mut linker = Linker::new(&cart, counting, rehearsal.host_calls);
+    let mut linker = Linker::new(&cart, tracing, rehearsal.host_calls);
     let module = linker.module()?;
-    let (sound_reads_registers, mentions_font) = (survey::sound_reads_registers(&cart), survey::mentions_font(&cart));
-    Ok((module, Facts { sound_reads_registers, mentions_font, ..linker.facts }))
+    let reads = |entry: Option<u32>, addresses| entry.is_some_and(|entry| survey::may_read(&cart, entry, addresses));
+    let registers = || memory::CLOCK.start..memory::SOUND_REGISTERS.start;
+    let facts = Facts {
+        sound_reads_registers: cart.export("snd").is_none() || reads(cart.export("snd"), memory::SOUND_REGISTERS),
+        start_reads_registers: reads(cart.export("start"), registers()) || reads(cart.start, registers()),
+        upd_reads_gamepad: reads(cart.export("upd"), memory::GAMEPAD),
+        mentions_font: survey::mentions_font(&cart),
+        trace: linker.facts.trace,
+    };
+    Ok((module, facts))
 }
 
 struct Linker<'a> {
     cart: &'a Source<'a>,
-    counting: Counting,
+    tracing: Tracing,
     types: Vec<FuncType>,
     host_calls: Vec<(&'a str, FuncType)>,
     /// The cart's imports that have a stub.
@@ -103,10 +113,10 @@ fn fixed_memory(pages: u64) -> encoder::MemoryType {
 }
 
 impl<'a> Linker<'a> {
-    fn new(cart: &'a Source<'a>, counting: Counting, host_calls: Vec<(&'a str, FuncType)>) -> Self {
+    fn new(cart: &'a Source<'a>, tracing: Tracing, host_calls: Vec<(&'a str, FuncType)>) -> Self {
         Self {
             cart,
-            counting,
+            tracing,
             host_calls,
             types: Vec::new(),
             stubs: Vec::new(),
@@ -131,20 +141,14 @@ impl<'a> Linker<'a> {
         index
     }
 
-    /// Adds an exported `i64` global.
-    fn add_gauge(&mut self, name: &str) -> u32 {
-        let index = self.add_global(encoder::ValType::I64, ConstExpr::i64_const(0));
-        self.exports.export(name, ExportKind::Global, index);
-        index
-    }
-
     fn host_call(&mut self, import: u32) -> u32 {
         intern(&mut self.host_calls, (self.cart.imports[import as usize], self.cart.type_of(import).clone()))
     }
 
     fn module(&mut self) -> Result<Vec<u8>> {
         let cart = self.cart;
-        self.fuel = self.add_gauge(FUEL);
+        self.fuel = self.add_global(encoder::ValType::I64, ConstExpr::i64_const(0));
+        self.exports.export(FUEL, ExportKind::Global, self.fuel);
         self.platform_globals = self.next_global();
         self.exports.export(BULK_FUEL, ExportKind::Global, self.platform_globals);
         for global in &inline::CALLS.globals {
@@ -160,11 +164,6 @@ impl<'a> Linker<'a> {
         }
 
         let mut sections = Sections::default();
-        sections.memories.memory(fixed_memory(1));
-        for payload in &cart.other_sections {
-            self.copy_section(payload, &mut sections)?;
-        }
-        sections.data.active(SINE_MEMORY, &ConstExpr::i32_const(0), SINE_TABLE.iter().copied());
         for global in &cart.globals {
             self.parse_global(&mut sections.globals, global.clone())?;
         }
@@ -172,6 +171,12 @@ impl<'a> Linker<'a> {
             let body = Body::of_function(self, function as u32)?;
             self.add_function(function as u32, body, &mut sections);
         }
+        sections.memories.memory(fixed_memory(self.facts.trace.pages()));
+        self.exports.export(TRACE, ExportKind::Memory, OWN_MEMORY);
+        for payload in &cart.other_sections {
+            self.copy_section(payload, &mut sections)?;
+        }
+        sections.data.active(OWN_MEMORY, &ConstExpr::i32_const(0), SINE_TABLE.iter().copied());
         for import in self.stubs.clone() {
             let body = Body::of_stub(self, import)?;
             self.add_function(import, body, &mut sections);
@@ -254,6 +259,6 @@ impl Reencode for Linker<'_> {
     }
 
     fn memory_index(&mut self, memory: u32) -> Result<u32> {
-        Ok(memory.checked_sub(self.cart.memory_imports).map_or(0, |own| SINE_MEMORY + 1 + own))
+        Ok(memory.checked_sub(self.cart.memory_imports).map_or(0, |own| OWN_MEMORY + 1 + own))
     }
 }

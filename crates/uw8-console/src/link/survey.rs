@@ -7,35 +7,47 @@ use wasmparser::Operator;
 
 use super::source::Source;
 
-/// Whether anything that the sound instance runs might read the sound registers. When in doubt, yes.
-pub(super) fn sound_reads_registers(cart: &Source<'_>) -> bool {
-    let Some(snd) = cart.export("snd") else { return true };
-    let mut reached = vec![snd];
+/// Whether a function, or anything that it calls, might read some of these addresses. When in doubt, yes.
+pub(super) fn may_read(cart: &Source<'_>, function: u32, addresses: Range<u32>) -> bool {
+    let overlaps = |start: u64, end: u64| start < addresses.end.into() && u64::from(addresses.start) < end;
+    let mut reached = vec![function];
     let mut next = 0;
     while let Some(&function) = reached.get(next) {
         next += 1;
         if let Some(name) = cart.import(function) {
             let reads = api::index_of(name).map_or(&[][..], |index| api::FUNCTIONS[index as usize].reads);
-            if reads.iter().any(|place| matches!(place, Place::Memory(range) if overlaps_registers(range))) {
+            let is_among = |place: &Place| match place {
+                Place::Memory(range) => overlaps(range.start.into(), range.end.into()),
+                Place::Pointee(_) => true,
+                Place::Random | Place::Text | Place::Log => false,
+            };
+            // `endFrame` is not in the table, and copies the gamepad word.
+            if reads.iter().any(is_among) || name == "endFrame" {
                 return true;
             }
             continue;
         }
         let code = cart.code(function);
-        for (operator, opcode) in code.operators.iter().zip(&code.opcodes) {
-            match *operator {
-                Operator::Call { function_index } | Operator::ReturnCall { function_index } => {
-                    super::intern(&mut reached, function_index);
+        for (position, operator) in code.operators.iter().enumerate() {
+            let reads = match (operator, load_offset(operator)) {
+                (Operator::Call { function_index } | Operator::ReturnCall { function_index }, _) => {
+                    super::intern(&mut reached, *function_index);
+                    false
                 }
-                Operator::CallIndirect { .. } | Operator::ReturnCallIndirect { .. } | Operator::MemoryCopy { .. } => {
-                    return true;
-                }
-                // Addresses are unsigned and do not wrap, so a load reads nothing below its offset.
-                _ if load_offset(operator).is_some_and(|offset| offset < memory::SOUND_REGISTERS.end.into()) => {
-                    return true;
-                }
-                _ if *opcode == SIMD_PREFIX => return true,
-                _ => {}
+                (Operator::CallIndirect { .. } | Operator::ReturnCallIndirect { .. }, _) => true,
+                (Operator::MemoryCopy { .. }, _) => true,
+                (_, Some(offset)) => match code.operators[position.saturating_sub(1)] {
+                    Operator::I32Const { value } => {
+                        let start = offset + u64::from(value.cast_unsigned());
+                        overlaps(start, start + WIDEST_LOAD)
+                    }
+                    // Addresses are unsigned and do not wrap, so a load reads nothing below its offset.
+                    _ => overlaps(offset, u64::MAX),
+                },
+                _ => code.opcodes[position] == SIMD_PREFIX,
+            };
+            if reads {
+                return true;
             }
         }
     }
@@ -43,10 +55,8 @@ pub(super) fn sound_reads_registers(cart: &Source<'_>) -> bool {
 }
 
 const SIMD_PREFIX: u8 = 0xfd;
-
-fn overlaps_registers(range: &Range<u32>) -> bool {
-    range.start < memory::SOUND_REGISTERS.end && memory::SOUND_REGISTERS.start < range.end
-}
+/// The bytes of `i64.load`.
+const WIDEST_LOAD: u64 = 8;
 
 /// Whether the code has an address in the font as a constant or as the offset of a load.
 pub(super) fn mentions_font(cart: &Source<'_>) -> bool {

@@ -4,6 +4,8 @@
 //! whatever a cart passes, they reach nothing else.
 
 mod bindings;
+#[cfg(test)]
+mod effects;
 mod maths;
 mod palette;
 mod screen;

@@ -74,6 +74,13 @@ impl State {
         (self.x, self.y) = (x.wrapping_mul(unit), y.wrapping_mul(unit));
     }
 
+    /// Everything that bears on later output.
+    #[cfg(test)]
+    pub(super) fn fields(&self) -> [i64; 7] {
+        let Self { ink, paper, has_drawn: _, mode, x, y, scale, received } = *self;
+        [ink.into(), paper.into(), mode as i64, x.into(), y.into(), scale.into(), received as i64]
+    }
+
     /// The side of a character in pixels.
     fn cell(&self) -> i32 {
         GLYPH * self.scale

@@ -1,112 +1,123 @@
-//! The steps of a trial, and what each brings forth.
+//! One instance of a program, going through the steps of a trial.
 
 use std::fmt;
 
-use uw8_cart::work::Profile;
+use super::event::{Event, Output};
+use crate::instance::Instance;
+use crate::leftovers::Leftovers;
+use crate::{Console, Fault, Font, Input, Program, Registers, Speaker, Stage};
 
-use super::Work;
-use crate::{Console, Fault, Font, Frame, Input, Program, Registers, Speaker, same_sample};
+/// What it takes the host to go through a step, in units of work: reading the frame, and comparing it.
+const STEP_EFFORT: u64 = 250_000;
+/// The same for catching a trap, and for making an instance.
+const TRAP_EFFORT: u64 = 200_000;
+const BOOT_EFFORT: u64 = 5_000_000;
 
+/// One of a cart's two instances.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Side {
+    Picture,
+    Sound,
+}
+
+/// One frame of picture or of sound.
 #[derive(Clone, Copy)]
-pub(super) enum Action {
-    Draw(Input),
-    Play(Input),
+pub(super) struct Step {
+    pub input: Input,
+    /// What the sound is given. They are the reference's, which the candidate's picture has to match as well.
+    pub registers: Registers,
+    /// Whether the instance is made anew first.
+    pub restarts: bool,
 }
 
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Draw(Input { frame, gamepad: 0, .. }) => write!(f, "frame {frame}"),
-            Self::Draw(Input { frame, gamepad, .. }) => write!(f, "frame {frame} with gamepad {gamepad:#x}"),
-            Self::Play(input) => write!(f, "the sound of frame {}", input.frame),
-        }
+impl Step {
+    pub fn describe(&self, side: Side) -> impl fmt::Display {
+        let Input { frame, time_ms, gamepad } = self.input;
+        let subject = if side == Side::Sound { "the sound of frame" } else { "frame" };
+        let time = if time_ms == Input::at(frame).time_ms { String::new() } else { format!(" at {time_ms} ms") };
+        let held =
+            if gamepad == 0 || side == Side::Sound { String::new() } else { format!(" with gamepad {gamepad:#x}") };
+        format!("{subject} {frame}{time}{held}")
     }
 }
 
-pub(super) enum Output {
-    Picture(Box<Frame>),
-    Sound(Vec<f32>),
+enum Machine {
+    Console(Console),
+    Speaker(Speaker),
 }
 
-pub(super) struct Event {
-    pub output: Result<Output, Fault>,
-    log: Vec<u8>,
+pub(super) struct Run<'a> {
+    pub side: Side,
+    pub program: &'a Program,
+    leftovers: &'a Leftovers,
+    /// One that cannot start reports that at each step.
+    machine: Result<Machine, Fault>,
+    /// The work of the first start.
+    pub loading: u64,
+    /// A measure of the time that all steps have taken, which is the same on every machine.
+    pub effort: u64,
 }
 
-impl Event {
-    /// Two faults in the same step agree whatever their causes, since either ends the show there.
-    pub fn difference(&self, other: &Self) -> Option<String> {
-        let output = match (&self.output, &other.output) {
-            (Err(_), Err(_)) => return None,
-            (Err(fault), Ok(_)) => Some(format!("it goes on, where the original stops ({fault})")),
-            (Ok(_), Err(fault)) => Some(fault.to_string()),
-            (Ok(Output::Picture(a)), Ok(Output::Picture(b))) => a.difference(b),
-            (Ok(Output::Sound(a)), Ok(Output::Sound(b))) => {
-                let first = a.iter().zip(b).position(|(&a, &b)| !same_sample(a, b));
-                first.map(|index| format!("sample {index} is {:?} against {:?}", a[index], b[index]))
+impl<'a> Run<'a> {
+    pub fn new(side: Side, program: &'a Program, leftovers: &'a Leftovers) -> Self {
+        let mut run = Self { side, program, leftovers, machine: boot(side, program, leftovers), loading: 0, effort: 0 };
+        run.loading = run.instance().map_or(0, |instance| instance.work);
+        run
+    }
+
+    pub fn instance(&mut self) -> Option<&mut Instance> {
+        Some(match self.machine.as_mut().ok()? {
+            Machine::Console(console) => &mut console.instance,
+            Machine::Speaker(speaker) => &mut speaker.instance,
+        })
+    }
+
+    /// The work of the steps since the last start.
+    pub fn work(&mut self) -> u64 {
+        let loading = self.loading;
+        self.instance().map_or(0, |instance| instance.work.saturating_sub(loading))
+    }
+
+    /// Runs a step, which counts as endless after `limit` work.
+    pub fn perform(&mut self, step: &Step, limit: i64) -> Event {
+        if step.restarts {
+            self.machine = boot(self.side, self.program, self.leftovers);
+            self.effort += BOOT_EFFORT + self.loading;
+        }
+        let (output, fault, instance) = match &mut self.machine {
+            Err(fault) => return Event::new(Output::Nothing, Some(fault.clone()), Vec::new()),
+            Ok(Machine::Console(console)) => {
+                console.limit_work(limit);
+                let fault = console.step(step.input).err();
+                let output = Output::Picture { frame: console.frame().into(), registers: console.registers() };
+                (output, fault, &mut console.instance)
             }
-            (Ok(_), Ok(_)) => unreachable!("both events come from the same action"),
+            Ok(Machine::Speaker(speaker)) => {
+                speaker.limit_work(limit);
+                let (output, fault) = match speaker.play_on(step.input, &step.registers) {
+                    Ok(sound) => {
+                        self.effort += TRAP_EFFORT * sound.traps.len() as u64;
+                        let stage = Stage::Snd(step.input.frame);
+                        let fault = sound.traps.first().map(|(_, cause)| Fault { stage, cause: cause.clone() });
+                        (Output::Sound(sound), fault)
+                    }
+                    Err(fault) => (Output::Nothing, Some(fault)),
+                };
+                (output, fault, &mut speaker.instance)
+            }
         };
-        let [a, b] = [self, other].map(|event| event.log.escape_ascii());
-        output.or_else(|| (self.log != other.log).then(|| format!("the debug output is \"{a}\" against \"{b}\"")))
+        self.effort += STEP_EFFORT + std::mem::take(&mut instance.effort);
+        Event::new(output, fault, instance.take_log())
     }
 }
 
-/// Both instances of a program. One that cannot start reports that at its first step.
-pub(super) struct Run {
-    console: Result<Console, Fault>,
-    speaker: Result<Speaker, Fault>,
-    registers: Registers,
-    operators: usize,
-    /// The work of loading the sound instance, which is done once and before any sample is due.
-    sound_setup: u64,
-}
-
-impl Run {
-    pub fn new(program: Program) -> Self {
-        let font = Font::stand_in();
-        let (console, speaker) = (Console::start(&program, &font), Speaker::start(&program, &font));
-        let sound_setup = speaker.as_ref().map_or(0, |speaker| speaker.instance.work);
-        Self {
-            console,
-            speaker,
-            registers: Registers::default(),
-            operators: program.facts.counter_of.len(),
-            sound_setup,
-        }
-    }
-
-    pub fn perform(&mut self, action: Action) -> Event {
-        let outcome = match action {
-            Action::Draw(input) => self.console.as_mut().map_err(|fault| fault.clone()).and_then(|console| {
-                console.step(input)?;
-                self.registers = console.registers();
-                Ok((Output::Picture(console.frame().into()), console.take_log()))
-            }),
-            Action::Play(input) => self
-                .speaker
-                .as_mut()
-                .map_err(|fault| fault.clone())
-                .and_then(|speaker| Ok((Output::Sound(speaker.play(input, &self.registers)?), speaker.take_log()))),
-        };
-        match outcome {
-            Ok((output, log)) => Event { output: Ok(output), log },
-            Err(fault) => Event { output: Err(fault), log: Vec::new() },
-        }
-    }
-
-    pub fn work(&self) -> Work {
-        Work {
-            picture: self.console.as_ref().map_or(0, |console| console.instance.work),
-            sound: self.speaker.as_ref().map_or(0, |speaker| speaker.instance.work - self.sound_setup),
-        }
-    }
-
-    pub fn profile(&mut self) -> Profile {
-        let never = || vec![0; self.operators];
-        Profile {
-            picture: self.console.as_mut().map_or_else(|_| never(), |console| console.instance.counts()),
-            sound: self.speaker.as_mut().map_or_else(|_| never(), |speaker| speaker.instance.counts()),
-        }
-    }
+fn boot(side: Side, program: &Program, leftovers: &Leftovers) -> Result<Machine, Fault> {
+    let font = Font::stand_in();
+    let mut machine = match side {
+        Side::Picture => Machine::Console(Console::start_with(program, &font, leftovers)?),
+        Side::Sound => Machine::Speaker(Speaker::start(program, &font)?),
+    };
+    let (Machine::Console(Console { instance, .. }) | Machine::Speaker(Speaker { instance, .. })) = &mut machine;
+    instance.effort = 0;
+    Ok(machine)
 }

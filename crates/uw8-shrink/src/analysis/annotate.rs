@@ -2,7 +2,7 @@
 //!
 //! These describe the values that an instruction meets, which moves do not change, so they outlive the analysis.
 
-use uw8_cart::api::memory;
+use uw8_cart::api::{self, Pointee, memory};
 
 use super::{Access, Analyses, Effects, Ints, View, outer_effects};
 use crate::ir::num::{self, *};
@@ -61,15 +61,38 @@ fn terminator(program: &Program, from: u32) -> Option<u32> {
     (place.is_private() && is_zero && stays).then_some(end)
 }
 
+/// The memory that the arguments of the platform call at `at` can lead to.
+fn extent(view: &View<'_>, at: usize, pointee: Pointee) -> Span {
+    let ints = |root: usize| view.facts().ints(root);
+    // The platform computes addresses with wrapping arithmetic, so only one that is in bounds tells anything.
+    let if_inside = |(span, inside): (Span, bool)| if inside { span } else { Span::ALL };
+    match pointee {
+        Pointee::String => {
+            let starts = ints(view.operands::<1>(at)[0]);
+            match terminator(view.program, starts.hi as u32) {
+                Some(end) => covered(starts, 0, Ints::exactly(end as i32 - starts.hi + 1)).0,
+                None => covered(starts, 0, Ints::ALL).0,
+            }
+        }
+        Pointee::Voice => {
+            let length = Ints::exactly(api::VOICE_BYTES);
+            let registers = Ints::binary(MUL, ints(view.operands::<2>(at)[0]), length);
+            if_inside(covered(registers, memory::SOUND_REGISTERS.start, length))
+        }
+        Pointee::Sprite => {
+            let [sprite, size, x, y, _] = view.operands(at).map(ints);
+            let is_near = x.join(y).within((-api::SPRITE_RANGE).into(), api::SPRITE_RANGE.into());
+            match size.single().and_then(api::sprite_bytes) {
+                Some(bytes) if is_near => if_inside(covered(sprite, 0, Ints::exactly(bytes))),
+                _ => Span::ALL,
+            }
+        }
+    }
+}
+
 fn proof(view: &View<'_>, at: usize) -> (Span, bool) {
-    const PRINT_STRING: Op = Op::api("printString");
-    const PLAY_NOTE: Op = Op::api("playNote");
-    const BLIT: Op = Op::api("blitSprite");
-    const GRAB: Op = Op::api("grabSprite");
     let ints = |root: usize| view.facts().ints(root);
     let bytes = |opcode: u8| Ints::exactly(num::access(opcode).1 as i32);
-    // The platform computes addresses with wrapping arithmetic, so only one that is in bounds tells anything.
-    let if_inside = |(span, inside): (Span, bool)| (if inside { span } else { Span::ALL }, inside);
     match view.op(at) {
         Op::Load(opcode, offset) => covered(ints(view.operands::<1>(at)[0]), offset, bytes(opcode)),
         Op::Store(opcode, offset) => covered(ints(view.operands::<2>(at)[0]), offset, bytes(opcode)),
@@ -81,25 +104,10 @@ fn proof(view: &View<'_>, at: usize) -> (Span, bool) {
             let [to, from, length] = view.operands(at).map(ints);
             covered(to.join(from), 0, length)
         }
-        PRINT_STRING => {
-            let starts = ints(view.operands::<1>(at)[0]);
-            match terminator(view.program, starts.hi as u32) {
-                Some(end) => covered(starts, 0, Ints::exactly(end as i32 - starts.hi + 1)),
-                None => covered(starts, 0, Ints::ALL),
-            }
-        }
-        PLAY_NOTE => {
-            let registers = Ints::binary(MUL, ints(view.operands::<2>(at)[0]), Ints::exactly(6));
-            (if_inside(covered(registers, memory::SOUND_REGISTERS.start, Ints::exactly(6))).0, false)
-        }
-        BLIT | GRAB => {
-            let [sprite, size, x, y, _] = view.operands(at).map(ints);
-            let area = |size: i32| (size & 0xffff).checked_mul(if size >> 16 == 0 { size } else { size >> 16 });
-            match size.single().filter(|&size| size >= 0).and_then(area) {
-                Some(area) if x.join(y).within(-1 << 30, 1 << 30) => if_inside(covered(sprite, 0, Ints::exactly(area))),
-                _ => (Span::ALL, false),
-            }
-        }
+        Op::Api(index) => match api::FUNCTIONS[usize::from(index)].pointee() {
+            Some(pointee) => (extent(view, at, pointee), false),
+            None => (Span::ALL, false),
+        },
         Op::Num(opcode @ DIV_S..=REM_U) => {
             let [a, b] = view.operands(at).map(ints);
             (Span::ALL, !(b.contains(0) || opcode == DIV_S && a.contains(i32::MIN) && b.contains(-1)))

@@ -1,7 +1,8 @@
 //! What code reads and changes, and so what may be reordered.
 //!
-//! A trap ends the cart before its frame is shown, so a trap may change places with anything but a branch or
-//! output to the debug console.
+//! A trap keeps its place among the writes that outlast it. The native player shows a frame that trapped as far as it
+//! was drawn, and after a trap in `snd` it goes on with whatever state that left. An endless loop shows nothing, so it
+//! only keeps its place among traps, branches and debug output.
 
 use std::ops::Range;
 
@@ -57,12 +58,17 @@ impl Access {
         Self { places: 1 << (FIRST_GLOBAL + id % (u64::BITS - FIRST_GLOBAL)), span: Span::EMPTY }
     }
 
-    /// The places of a platform call, whose pointers lead to `reach` at most.
+    /// What can be seen and heard of the picture instance once it has trapped.
+    fn shown() -> Self {
+        Self::memory(Span::of(memory::SOUND_REGISTERS.start..memory::PALETTE.end)).union(Self::LOG)
+    }
+
+    /// The places of a platform call, whose arguments lead to `reach` at most.
     fn of_call(places: &[Place], reach: Span) -> Self {
         let only = |places: u64| Self { places, span: Span::EMPTY };
         places.iter().fold(Self::default(), |all, place| {
             all.union(match place {
-                Place::Memory(range) if *range == memory::ALL => Self::memory(reach),
+                Place::Pointee(_) => Self::memory(reach),
                 Place::Memory(range) => Self::memory(Span::of(range.clone())),
                 Place::Random => only(RANDOM),
                 Place::Text => only(TEXT),
@@ -93,8 +99,11 @@ pub struct Effects {
     pub sets: VarSet,
     pub reads: Access,
     pub writes: Access,
-    /// It may trap, or never finish.
     pub traps: bool,
+    /// It has a loop, which may be endless.
+    pub hangs: bool,
+    /// It may run in `snd`.
+    pub in_sound: bool,
     /// It is only known to behave where it stands, so it must not run in cases where it did not before.
     pub guarded: bool,
     /// It may leave its sequence.
@@ -104,7 +113,7 @@ pub struct Effects {
 impl Effects {
     /// The effects of a call about which nothing is known.
     pub fn anything() -> Self {
-        Self { reads: Access::ALL, writes: Access::ALL, traps: true, guarded: true, ..Self::default() }
+        Self { reads: Access::ALL, writes: Access::ALL, traps: true, hangs: true, guarded: true, ..Self::default() }
     }
 
     #[inline]
@@ -114,13 +123,15 @@ impl Effects {
         self.reads = self.reads.union(other.reads);
         self.writes = self.writes.union(other.writes);
         self.traps |= other.traps;
+        self.hangs |= other.hangs;
+        self.in_sound |= other.in_sound;
         self.guarded |= other.guarded;
         self.exits |= other.exits;
     }
 
     /// Whether the code, if its value is not needed, need not run.
     pub fn is_removable(&self) -> bool {
-        self.is_repeatable() && !self.traps
+        self.is_repeatable() && !self.may_stop()
     }
 
     /// Whether running the code twice is the same as running it once.
@@ -138,13 +149,24 @@ impl Effects {
     pub fn commutes(&self, later: &Self) -> bool {
         let disturbs = |a: &Self, b: &Self| {
             a.sets & (b.gets | b.sets) != 0
-                || !a.writes.is_empty()
-                    && (b.exits || a.writes.meets(b.reads.union(b.writes)) || b.traps && a.writes.meets(Access::LOG))
+                || a.hangs && b.traps
+                || !a.writes.is_empty() && (b.exits || a.writes.meets(b.reads.union(b.writes)) || b.reveals(a.writes))
         };
         !(disturbs(self, later)
             || disturbs(later, self)
             || self.exits && (later.exits || later.guarded)
-            || self.traps && later.exits)
+            || self.may_stop() && later.exits)
+    }
+
+    /// Whether it may fail to finish.
+    pub fn may_stop(&self) -> bool {
+        self.traps || self.hangs
+    }
+
+    /// Whether, by stopping, it could show if these writes have been made yet.
+    pub fn reveals(&self, writes: Access) -> bool {
+        self.traps && writes.meets(if self.in_sound { Access::ALL } else { Access::shown() })
+            || self.hangs && writes.meets(Access::LOG)
     }
 }
 
@@ -181,7 +203,8 @@ pub fn outer_effects(program: &crate::ir::Program, instr: &Instr, before: Op) ->
         }
         Op::Call(id) => program.func(id).effects,
         Op::Import(_) | Op::CallIndirect(_) => Effects::anything(),
-        Op::Loop(..) | Op::Unreachable => Effects { traps: true, guarded: true, ..none },
+        Op::Loop(..) => Effects { hangs: true, guarded: true, ..none },
+        Op::Unreachable => Effects { traps: true, guarded: true, ..none },
         _ => none,
     }
 }
@@ -196,7 +219,7 @@ impl View<'_> {
     /// The effects of a range that starts and ends in the same sequence. A branch out of it reads the locals that
     /// are live where it lands.
     pub fn effects(&self, range: Range<usize>) -> Effects {
-        let mut effects = Effects::default();
+        let mut effects = Effects { in_sound: self.func.in_sound, ..Effects::default() };
         for at in range.clone() {
             match self.op(at) {
                 Op::Get(var) => effects.gets |= 1 << var,
@@ -225,10 +248,11 @@ impl View<'_> {
         self.effects(first).commutes(&self.effects(second))
     }
 
-    /// Whether a copy of the range computes the same again: it is plain code that changes nothing. Calls within
-    /// the cart are left alone, since their number is part of the measure of work.
+    /// Whether the range does nothing but compute its value, so that a copy or an equal value can stand for it. A
+    /// statement in its midst might trap where the value does not. Calls within the cart are left alone, since their
+    /// number is part of the measure of work.
     pub fn is_copyable(&self, range: Range<usize>) -> bool {
-        self.ops(range.clone()).all(|op| !op.is_control() && !matches!(op, Op::Call(_)))
-            && self.effects(range).is_repeatable()
+        let is_plain = |at: usize| self.ty(at).is_some() && !matches!(self.op(at), Op::End(_) | Op::Call(_));
+        range.clone().all(is_plain) && self.effects(range).is_repeatable()
     }
 }

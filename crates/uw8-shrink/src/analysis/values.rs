@@ -1,8 +1,6 @@
 //! Value numbering: expressions with the same number have the same value wherever one dominates the other.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 
 use super::{Access, View};
 use crate::ir::{Op, num};
@@ -13,11 +11,78 @@ const MAX_GLOBALS: usize = 48;
 /// A write this many writes away is taken to change anything.
 const HORIZON: usize = 48;
 
-/// A hash of how a value is computed from constants and from values that are known only by their position.
-pub type Number = u64;
+/// Stands for a value. Two values get the same number only if they have the same [`Derivation`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Number(u32);
+
+/// How a value comes from others.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Derivation {
+    /// A pure operation on at most two operands.
+    Operation(Op, [Option<Number>; 2]),
+    /// An operation that has further operands, with the next of them.
+    Operand(Number, Number),
+    /// An operation that reads state, as that is in an [`Values::epoch`].
+    Read { operation: Number, epoch: u32 },
+    /// One value or the other, depending on whether control comes to a label from this position.
+    Merge { values: [Number; 2], from: u32, label: u32 },
+}
+
+impl Derivation {
+    /// The first two operands, in one order if the other would give the same.
+    fn of(op: Op, operands: &[Number]) -> Self {
+        if let (Op::Num(opcode), &[a, b]) = (op, operands)
+            && a > b
+            && let Some(mirrored) = num::mirrored(opcode)
+        {
+            return Self::Operation(Op::Num(mirrored), [Some(b), Some(a)]);
+        }
+        Self::Operation(op, [0, 1].map(|index| operands.get(index).copied()))
+    }
+}
+
+/// The numbers that have been given out.
+#[derive(Clone, Default)]
+struct Numbering {
+    derived: FxHashMap<Derivation, Number>,
+    count: u32,
+}
+
+impl Numbering {
+    /// The number of a value about which nothing is known.
+    fn unknown(&mut self) -> Number {
+        self.count += 1;
+        Number(self.count)
+    }
+
+    fn derive(&mut self, derivation: Derivation) -> Number {
+        let unused = self.unknown();
+        *self.derived.entry(derivation).or_insert(unused)
+    }
+
+    fn operation(&mut self, op: Op, operands: &[Number]) -> Number {
+        let start = self.derive(Derivation::of(op, operands));
+        operands.iter().skip(2).fold(start, |so_far, &operand| self.derive(Derivation::Operand(so_far, operand)))
+    }
+
+    /// Merges the `state` in which control comes from a position into what has arrived at `label` so far.
+    fn arrive(&mut self, merged: &mut Option<Vec<Number>>, state: &[Number], from: usize, label: u32) {
+        let Some(merged) = merged else { return *merged = Some(state.to_vec()) };
+        for (earlier, &value) in merged.iter_mut().zip(state).filter(|(earlier, value)| **earlier != **value) {
+            *earlier = self.derive(Derivation::Merge { values: [*earlier, value], from: from as u32, label });
+        }
+    }
+
+    fn forget_globals(&mut self, globals: &mut [Number], writes: Access) {
+        for (_, global) in (0..).zip(globals).filter(|(id, _)| writes.meets(Access::global(*id))) {
+            *global = self.unknown();
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct Values {
+    numbering: Numbering,
     /// For each position, the value that it leaves or assigns.
     numbers: Vec<Number>,
     /// Each position after which the state changes other than by assignment to a local, and where `states` has them.
@@ -26,24 +91,15 @@ pub struct Values {
     writes: Vec<(usize, Access)>,
 }
 
-fn mix(a: u64, b: u64) -> Number {
-    let product = u128::from(a ^ 0x9e37_79b9_7f4a_7c15) * u128::from(b ^ 0xd6e8_feb8_6659_fd93);
-    (product as u64 ^ (product >> 64) as u64).wrapping_add(a.rotate_left(23))
-}
-
-fn unknown(at: usize, index: usize) -> Number {
-    mix(at as u64, !(index as u64))
-}
-
 impl Values {
-    /// The number of a pure operation on these operands.
-    pub fn of(op: Op, operands: &[Number]) -> Number {
-        match (op, operands) {
-            (Op::Num(opcode), &[a, b]) if a > b && num::mirrored(opcode).is_some() => {
-                Self::of(Op::Num(num::mirrored(opcode).unwrap_or(opcode)), &[b, a])
-            }
-            _ => operands.iter().fold(mix(FxBuildHasher.hash_one(op), 1), |number, &operand| mix(number, operand)),
-        }
+    /// The number of a pure operation on at most two operands, if the function has it.
+    pub fn find(&self, op: Op, operands: &[Number]) -> Option<Number> {
+        self.numbering.derived.get(&Derivation::of(op, operands)).copied()
+    }
+
+    /// The same for an operation on a value and a constant.
+    pub fn find_with(&self, opcode: u8, value: Number, constant: Op) -> Option<Number> {
+        self.find(Op::Num(opcode), &[value, self.find(constant, &[])?])
     }
 
     pub fn new(view: &View<'_>) -> Self {
@@ -52,33 +108,23 @@ impl Values {
             |op: Op| !matches!(op, Op::Get(_) | Op::Set(_) | Op::Tee(_) | Op::Num(_) | Op::Int(_) | Op::Float(_));
         let writes = (0..view.len()).filter(|&at| may_write(view.op(at))).map(|at| (at, view.outer_effects(at).writes));
         let mut values = Self {
+            numbering: Numbering::default(),
             numbers: Vec::with_capacity(view.len()),
             checkpoints: Vec::new(),
             states: Vec::new(),
             writes: writes.filter(|write| !write.1.is_empty()).collect(),
         };
         let (locals, globals) = (func.locals.len(), view.program.globals.len().min(MAX_GLOBALS));
+        let mut numbering = Numbering::default();
+        numbering.derived.reserve(view.len() / 2);
         let start = |slot: usize| match func.locals.get(slot) {
-            Some(local) if slot >= func.params() => Self::of(local.ty.zero(), &[]),
-            _ => unknown(0, slot),
+            Some(local) if slot >= func.params() => numbering.operation(local.ty.zero(), &[]),
+            _ => numbering.unknown(),
         };
         let mut state: Vec<Number> = (0..locals + globals).map(start).collect();
-        let forget_globals = |state: &mut [Number], writes: Access, at: usize| {
-            for id in (0..globals).filter(|&id| writes.meets(Access::global(id as u32))) {
-                state[locals + id] = unknown(at, locals + id);
-            }
-        };
         // For each label: the locals as branches bring them to its end, and as an `if` found them.
         let mut arriving: Vec<Option<Vec<Number>>> = vec![None; func.labels as usize];
         let mut skipping = arriving.clone();
-        let arrive = |merged: &mut Option<Vec<Number>>, state: &[Number], at: usize, label: u32| match merged {
-            Some(merged) => merged
-                .iter_mut()
-                .zip(state)
-                .filter(|(a, b)| **a != **b)
-                .for_each(|(a, &b)| *a = mix(mix(*a, b), unknown(at, label as usize))),
-            None => *merged = Some(state.to_vec()),
-        };
         let mut stack: Vec<Number> = Vec::with_capacity(16);
         let mut bases = Vec::new();
         for at in 0..view.len() {
@@ -95,15 +141,17 @@ impl Values {
                     state[locals + id as usize] = stack[base];
                     stack[base]
                 }
-                Op::Int(_) | Op::Float(_) | Op::Num(_) | Op::Select(_) => Self::of(op, &stack[base..]),
-                _ if op.is_control() => unknown(at, usize::MAX),
+                Op::Int(_) | Op::Float(_) | Op::Num(_) | Op::Select(_) => numbering.operation(op, &stack[base..]),
+                _ if op.is_control() => numbering.unknown(),
                 _ => match view.outer_effects(at) {
                     effects if effects.writes.is_empty() => {
-                        mix(Self::of(op, &stack[base..]), values.epoch(view, at, effects.reads) as u64)
+                        let operation = numbering.operation(op, &stack[base..]);
+                        let epoch = values.epoch(view, at, effects.reads) as u32;
+                        numbering.derive(Derivation::Read { operation, epoch })
                     }
                     effects => {
-                        forget_globals(&mut state, effects.writes, at);
-                        unknown(at, usize::MAX)
+                        numbering.forget_globals(&mut state[locals..], effects.writes);
+                        numbering.unknown()
                     }
                 },
             };
@@ -113,15 +161,16 @@ impl Values {
                 Op::Loop(label, _) => {
                     let body = at..view.construct(label).end;
                     for var in view.ops(body.clone()).filter_map(Op::assigns) {
-                        state[usize::from(var)] = unknown(at, var.into());
+                        state[usize::from(var)] = numbering.unknown();
                     }
                     let writes = values.writes.iter().filter(|write| body.contains(&write.0));
-                    forget_globals(&mut state, writes.fold(Access::default(), |all, write| all.union(write.1)), at);
+                    let writes = writes.fold(Access::default(), |all, write| all.union(write.1));
+                    numbering.forget_globals(&mut state[locals..], writes);
                 }
                 Op::If(label, _) => skipping[label as usize] = Some(state.clone()),
                 Op::Else(label) => {
                     if falls_in {
-                        arrive(&mut arriving[label as usize], &state, at, label);
+                        numbering.arrive(&mut arriving[label as usize], &state, at, label);
                     }
                     state = skipping[label as usize].take().expect("an else follows its if");
                     stack.truncate(bases.last().copied().unwrap_or(0));
@@ -129,17 +178,17 @@ impl Values {
                 Op::End(label) => {
                     let mut merged = arriving[label as usize].take();
                     if let Some(skipped) = skipping[label as usize].take() {
-                        arrive(&mut merged, &skipped, view.construct(label).opener, label);
+                        numbering.arrive(&mut merged, &skipped, view.construct(label).opener, label);
                     }
                     if falls_in && merged.is_some() {
-                        arrive(&mut merged, &state, at, label);
+                        numbering.arrive(&mut merged, &state, at, label);
                     }
                     state = merged.unwrap_or(state);
                     stack.truncate(bases.pop().unwrap_or(0));
                 }
                 _ => {
                     for &label in func.targets(&op).iter().filter(|&&label| !view.is_loop(label)) {
-                        arrive(&mut arriving[label as usize], &state, at, label);
+                        numbering.arrive(&mut arriving[label as usize], &state, at, label);
                     }
                 }
             }
@@ -156,7 +205,7 @@ impl Values {
             }
             values.numbers.push(number);
         }
-        values
+        Self { numbering, ..values }
     }
 
     pub fn number(&self, root: usize) -> Number {
@@ -186,7 +235,7 @@ impl Values {
     pub fn constant(&self, view: &View<'_>, number: Number) -> Option<Op> {
         let spelled = (0..view.len()).find(|&at| self.numbers[at] == number && view.op(at).is_const());
         let zeros = [Op::Int(0), Op::Float(0)];
-        spelled.map(|at| view.op(at)).or_else(|| zeros.into_iter().find(|&zero| Self::of(zero, &[]) == number))
+        spelled.map(|at| view.op(at)).or_else(|| zeros.into_iter().find(|&zero| self.find(zero, &[]) == Some(number)))
     }
 
     /// The last position before `gap` at which what `reads` covers may have changed.

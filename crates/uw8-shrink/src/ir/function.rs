@@ -53,6 +53,7 @@ impl Local {
 #[derive(Clone, Copy, Debug)]
 pub enum Lane {
     Picture,
+    #[expect(dead_code, reason = "it gives the others their places")]
     Sound,
     Setup,
 }
@@ -74,6 +75,8 @@ pub struct Func {
     pub effects: Effects,
     /// What its callers pass for each parameter, if they are all known.
     pub given: Arc<[Fact]>,
+    /// Whether `snd` may run it.
+    pub in_sound: bool,
     /// Calls in the trial run, for each [`Lane`].
     pub calls: [f32; 3],
     /// The body as it was read, if the search does not understand it. `code` then only lists its calls.

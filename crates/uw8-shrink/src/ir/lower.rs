@@ -34,9 +34,9 @@ pub fn lower(
     *position = origins.end;
 
     let count = |counts: &[u64], at: u32| counts.get(at as usize).map_or(0.0, |&count| count as f32);
-    let counts = |at: u32| profile.map_or([0.0; 2], |p| [count(&p.picture, at), count(&p.sound, at)]);
+    let counts = |at: u32| profile.map_or([0.0; 3], |p| [&p.picture, &p.sound, &p.setup].map(|lane| count(lane, at)));
     let mut func = program.func(id).without_code();
-    [func.calls[Lane::Picture as usize], func.calls[Lane::Sound as usize]] = counts(origins.start);
+    func.calls = counts(origins.start);
     func.effects = Effects::anything();
     func.locals = (0..).zip(&func.signature.params).map(|(slot, &ty)| Local { ty, slot }).collect();
     for &(count, ty) in &declarations {

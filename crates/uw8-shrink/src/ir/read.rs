@@ -3,30 +3,24 @@
 use std::sync::Arc;
 
 use uw8_cart::work::Profile;
-use uw8_cart::{api, base};
+use uw8_cart::{api, libretro};
 use wasmparser::{ConstExpr, DataKind, ElementItems, ExternalKind, Operator, Parser, Payload, TypeRef, ValType};
 
 use super::lower::lower;
-use super::write::section;
 use super::{Entry, Func, Global, Op, Pinned, Program, Segment, Signature, Ty};
 use crate::Error;
 
 /// Reads a valid module. The program is pinned. There is none if the module has its own memory, passive data, or
 /// globals or exports of kinds that the search does not handle.
 pub fn read(wasm: &[u8], profile: Option<&Profile>) -> Result<Option<Program>, Error> {
-    let mut program = Program::default();
+    let mut program = Program { suits_libretro: libretro::obstacle(wasm)?.is_none(), ..Program::default() };
     let mut pinned = Pinned::default();
     let mut data = Vec::new();
     let mut bodies = Vec::new();
-    let base_sections: Vec<_> = Parser::new(0).parse_all(base::module()).filter_map(|p| p.ok()?.as_section()).collect();
     for payload in Parser::new(0).parse_all(wasm) {
         let payload = payload?;
-        if let Some((id @ (1 | 2 | 4 | 9), range)) = payload.as_section()
-            && !base_sections.iter().any(|base| base.0 == id && base::module()[base.1.clone()] == wasm[range.clone()])
-        {
-            let mut bytes = Vec::new();
-            section(&mut bytes, id, |out| out.extend_from_slice(&wasm[range]));
-            pinned.sections.push((id, bytes));
+        if let Some((id @ (1 | 2 | 4 | 9), range)) = payload.as_section() {
+            pinned.sections.push((id, wasm[range].to_vec()));
         }
         let defined = |index: u32| index.checked_sub(pinned.imports.len() as u32);
         match payload {
@@ -112,7 +106,19 @@ pub fn read(wasm: &[u8], profile: Option<&Profile>) -> Result<Option<Program>, E
         let func = lower(&program, id, body, profile, &mut position)?;
         program.set_func(id, func);
     }
+    mark_sound(&mut program);
     Ok(Some(program))
+}
+
+/// Marks the functions that `snd` may run.
+fn mark_sound(program: &mut Program) {
+    let direct = program.reachable(program.export(Entry::Snd).into_iter().collect());
+    let calls_blindly =
+        |func: &Func| func.opaque.is_some() || func.code.iter().any(|instr| matches!(instr.op, Op::CallIndirect(_)));
+    let any = program.live_funcs().any(|(id, func)| direct[id as usize] && calls_blindly(func));
+    for (func, is_called) in program.funcs.iter_mut().zip(direct) {
+        Arc::make_mut(func).in_sound = any || is_called;
+    }
 }
 
 pub(super) fn value_type(ty: ValType) -> Option<Ty> {

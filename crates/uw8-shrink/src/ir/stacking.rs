@@ -1,7 +1,9 @@
-//! Locals that live on the stack: as parameters and results of loops, blocks and `if`s.
+//! Locals that live on the stack: as parameters of blocks and `if`s, and as results of those and of loops.
 //!
-//! The base module's function types serve as block types too, so a value can go round a loop without any `set` or
-//! `get`. To every move, a stacked local is a local like any other. Only here is it checked that each read finds
+//! The base module's function types serve as block types too, so a value can cross a bracket without any `set` or
+//! `get`. A loop takes no parameters, since a branch to such a loop hangs the libretro core.
+//!
+//! To every move, a stacked local is a local like any other. Only here is it checked that each read finds
 //! the value of the last assignment on top of the stack, so that neither needs an instruction.
 
 use super::{Func, Label, Local, Op, Program, Signature, Ty, Var};
@@ -101,7 +103,7 @@ impl Run<'_> {
             (agrees && self.stack[self.frames.last()?.base..].ends_with(carried)).then_some(())?;
         }
         match op {
-            Op::Block(label, ty) | Op::Loop(label, ty) | Op::If(label, ty) => self.open(at, label, ty)?,
+            Op::Block(label, ty) | Op::Loop(label, ty) | Op::If(label, ty) => self.open(program, at, label, ty)?,
             Op::Else(_) | Op::End(_) => self.close(at)?,
             Op::BrIf(_) => {}
             _ => return Some(()),
@@ -115,10 +117,14 @@ impl Run<'_> {
         Some(())
     }
 
-    fn open(&mut self, at: usize, label: Label, ty: Option<Ty>) -> Option<()> {
+    fn open(&mut self, program: &Program, at: usize, label: Label, ty: Option<Ty>) -> Option<()> {
         let end = at + self.func.code[at..].iter().position(|instr| instr.op == Op::End(label))?;
         let inside: Vec<_> = self.uses.iter().filter(|used| (at..end).contains(&used.0)).map(|used| used.1).collect();
         let taken = self.own().iter().rev().take_while(|entry| entry.is_some_and(|var| inside.contains(&var))).count();
+        let most = if matches!(self.func.code[at].op, Op::Loop(..)) { 0 } else { program.max_base_params() };
+        if taken > most {
+            return None;
+        }
         let left = inside.iter().copied().find(|&var| self.is_read_next(var, end));
         let base = self.stack.len() - taken;
         let params = self.stack[base..].to_vec();

@@ -2,9 +2,10 @@
 
 use uw8_cart::api;
 use uw8_cart::work::opcode_cost;
+use uw8_cart::writer::{SectionId, SectionWriter, sized, unsigned};
 
 use super::flow::Flow;
-use super::{Entry, Func, Instr, Op, Program, Spelling, Ty, num};
+use super::{Func, Instr, Op, Program, Spelling, Ty, num};
 
 /// Whether this spelling of an `f32` constant gives exactly its bits.
 pub fn float_spelling_holds(constant: Op, spelling: Spelling) -> bool {
@@ -20,46 +21,12 @@ pub fn float_spelling_holds(constant: Op, spelling: Spelling) -> bool {
 }
 
 #[inline]
-fn unsigned(out: &mut Vec<u8>, mut value: u32) {
-    while value > 0x7f {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
-}
-
-#[inline]
 fn signed(out: &mut Vec<u8>, mut value: i64) {
     while !(-64..64).contains(&value) {
         out.push(value as u8 | 0x80);
         value >>= 7;
     }
     out.push(value as u8 & 0x7f);
-}
-
-/// Writes what `body` writes, after its length.
-fn sized(out: &mut Vec<u8>, body: impl FnOnce(&mut Vec<u8>)) {
-    let start = out.len();
-    body(out);
-    let end = out.len();
-    unsigned(out, (end - start) as u32);
-    let length_bytes = out.len() - end;
-    out[start..].rotate_right(length_bytes);
-}
-
-pub(super) fn section(out: &mut Vec<u8>, id: u8, body: impl FnOnce(&mut Vec<u8>)) {
-    out.push(id);
-    sized(out, body);
-}
-
-/// A section that lists `items`, or nothing if there are none.
-fn list<T>(out: &mut Vec<u8>, id: u8, items: &[T], mut item: impl FnMut(&mut Vec<u8>, &T)) {
-    if !items.is_empty() {
-        section(out, id, |out| {
-            unsigned(out, items.len() as u32);
-            items.iter().for_each(|each| item(out, each));
-        });
-    }
 }
 
 #[inline]
@@ -111,52 +78,50 @@ impl Writer {
     pub fn program(&mut self, program: &Program, out: &mut Vec<u8>) -> [f32; 3] {
         self.number(program);
         let pinned = program.pinned.as_deref();
-        let pass_through = |out: &mut Vec<u8>, id: u8| {
-            pinned.iter().flat_map(|p| &p.sections).filter(|s| s.0 == id).for_each(|s| out.extend_from_slice(&s.1));
+        let pass_through = |sections: &mut SectionWriter<'_>, id: SectionId| {
+            let Some(pinned) = pinned else { return sections.inherit(id) };
+            if let Some((_, contents)) = pinned.sections.iter().find(|section| section.0 == id as u8) {
+                sections.section(id, |out| out.extend_from_slice(contents));
+            }
         };
         let type_of = |id: u32| match pinned {
             Some(pinned) => pinned.func_types[id as usize],
             None => program.func(id).signature.base_type().expect("unpinned programs have base types"),
         };
 
-        pass_through(out, 1);
-        pass_through(out, 2);
-        if !matches!(program.func_order[..], [only] if type_of(only) == 0) {
-            list(out, 3, &program.func_order, |out, &id| unsigned(out, type_of(id)));
-        }
-        pass_through(out, 4);
-        list(out, 6, &program.global_order, |out, &id| {
+        let mut sections = SectionWriter::new(out);
+        pass_through(&mut sections, SectionId::Type);
+        pass_through(&mut sections, SectionId::Import);
+        sections.list(SectionId::Function, &program.func_order, |out, &id| unsigned(out, type_of(id)));
+        pass_through(&mut sections, SectionId::Table);
+        sections.list(SectionId::Global, &program.global_order, |out, &id| {
             let global = program.globals[id as usize];
             out.extend([global.init.const_ty().map_or(0, Ty::byte), global.mutable.into()]);
             constant(out, global.init);
             out.push(0x0b);
         });
-        if !matches!(program.exports[..], [(Entry::Upd, id)] if self.func_index[id as usize] == api::FUNCTION_IMPORTS) {
-            section(out, 7, |out| {
-                unsigned(out, program.exports.len() as u32);
-                for &(entry, id) in &program.exports {
-                    sized(out, |out| out.extend_from_slice(entry.name().as_bytes()));
-                    out.push(0);
-                    unsigned(out, self.func_index[id as usize]);
-                }
-            });
-        }
+        sections.list(SectionId::Export, &program.exports, |out, &(entry, id)| {
+            sized(out, |out| out.extend_from_slice(entry.name().as_bytes()));
+            out.push(0);
+            unsigned(out, self.func_index[id as usize]);
+        });
         if let Some(id) = program.start {
-            section(out, 8, |out| unsigned(out, self.func_index[id as usize]));
+            sections.section(SectionId::Start, |out| unsigned(out, self.func_index[id as usize]));
         }
-        pass_through(out, 9);
+        pass_through(&mut sections, SectionId::Element);
         let mut work = [0.0; 3];
-        list(out, 10, &program.func_order, |out, &id| {
+        sections.list(SectionId::Code, &program.func_order, |out, &id| {
             let func = program.func(id);
             let each_call = self.func(program, func, out);
             work.iter_mut().zip(func.calls).for_each(|(lane, calls)| *lane += calls * each_call);
         });
-        list(out, 11, &program.data, |out, segment| {
+        sections.list(SectionId::Data, &program.data, |out, segment| {
             out.push(0);
             constant(out, Op::Int(segment.address as i32));
             out.push(0x0b);
             sized(out, |out| out.extend_from_slice(&segment.bytes));
         });
+        sections.finish();
         work
     }
 

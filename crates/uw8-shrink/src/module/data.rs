@@ -26,13 +26,13 @@ impl Footprint {
         known.then(|| Self(accesses.filter(|instr| chosen(instr)).map(|instr| instr.reach).collect()))
     }
 
-    /// Whether `op` reaches memory through its operands.
+    /// Whether `op` may reach user memory.
     pub fn counts(op: Op) -> bool {
         let Op::Api(index) = op else {
             return matches!(op, Op::Load(..) | Op::Store(..) | Op::Fill | Op::Copy | Op::Import(_));
         };
         let function = &api::FUNCTIONS[usize::from(index)];
-        function.reads.iter().chain(function.writes).any(|place| *place == Place::Memory(memory::ALL))
+        function.pointee().is_some() || function.reads.contains(&Place::Memory(memory::ALL))
     }
 
     pub fn spans(&self) -> impl Iterator<Item = Span> {

@@ -1,10 +1,9 @@
 //! Turns globals into constants or locals. The stack pointer goes this way too.
 
 use super::inline::with_one_exit;
-use super::prune::reachable;
 use super::{edit_funcs, install};
-use crate::analysis::{Analyses, View};
-use crate::ir::{Func, Instr, Op, Program, Var, seq};
+use crate::analysis::{Analyses, View, annotate, summarize};
+use crate::ir::{Entry, Func, Instr, Op, Program, Var, seq};
 
 /// Returns whether any global went.
 pub fn localize_globals(program: &mut Program) -> bool {
@@ -56,7 +55,7 @@ fn localize(program: &mut Program, id: u32) -> Option<()> {
     let calls_blindly = |func: &Func| func.code.iter().any(|instr| matches!(instr.op, Op::CallIndirect(_)));
     (!users.is_empty() && !program.live_funcs().any(|(_, func)| calls_blindly(func))).then_some(())?;
     let leads_to_user = |from: u32| {
-        let reached = reachable(program, vec![from]);
+        let reached = program.reachable(vec![from]);
         users.iter().any(|&user| reached[user as usize])
     };
     let involved: Vec<_> = (0..program.funcs.len() as u32).map(leads_to_user).collect();
@@ -102,5 +101,17 @@ fn as_stack_pointer(program: &Program, id: u32, involved: &[bool]) -> Option<Vec
         }
         funcs.push((user, func));
     }
-    Some(funcs).filter(|funcs| !funcs.is_empty())
+    let is_left_midway =
+        program.export(Entry::Snd).is_some_and(|snd| involved[snd as usize] && traps(program, &funcs, snd));
+    Some(funcs).filter(|funcs| !funcs.is_empty() && !is_left_midway)
+}
+
+/// Whether function `id` may trap once these functions are installed. A trap in `snd` leaves the stack pointer where
+/// it was moved to, and the native player calls `snd` again.
+fn traps(program: &Program, funcs: &[(u32, Func)], id: u32) -> bool {
+    let mut program = program.clone();
+    install(&mut program, funcs.to_vec());
+    summarize(&mut program);
+    annotate(&mut program);
+    program.func(id).effects.traps
 }

@@ -1,7 +1,7 @@
 //! Puts functions' code where they are called.
 
 use super::edit_funcs;
-use super::prune::{prune, reachable};
+use super::prune::prune;
 use crate::analysis::{Analyses, View};
 use crate::ir::{Code, Func, Instr, Label, Op, Program, Var, seq};
 use crate::moves::{pack_locals, split_webs};
@@ -39,7 +39,7 @@ pub fn inline(program: &mut Program, which: Inlining) -> bool {
         let called = program.func_order.iter().copied().filter(|&id| calls[id as usize] > 0 && !tried[id as usize]);
         let Some(id) = called.filter(wanted).min_by_key(|&id| (growth(id), program.func(id).code.len())) else { break };
         tried[id as usize] = true;
-        if !reachable(program, program.func(id).callees().collect())[id as usize] {
+        if !program.reachable(program.func(id).callees().collect())[id as usize] {
             changed |= inline_everywhere(program, id);
         }
     }

@@ -48,8 +48,8 @@ pub fn relocate(program: &Program, dice: &mut Dice) -> Option<Program> {
         let mut patch = view.patch();
         for at in (1..view.len()).filter(|&at| Footprint::counts(view.op(at)) && view.instr(at).reach.overlaps(table)) {
             let mut instr = Instr { reach: shifted(view.instr(at).reach), touched: true, ..view.instr(at) };
-            // An access that may leave the memory would trap in other cases.
-            sound &= instr.safe;
+            // An access that may leave the memory would trap in other cases. A call's reach is only known inside it.
+            sound &= instr.safe || matches!(instr.op, Op::Api(_)) && table.contains(view.instr(at).reach);
             let mut added = shift;
             if let Op::Load(_, offset) | Op::Store(_, offset) = &mut instr.op {
                 let sum = offset.wrapping_add(shift);

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use uw8_cart::api::MAX_BASE_PARAMS;
-
 use super::inline::with_one_exit;
 use super::{edit_funcs, edited_funcs, install};
 use crate::dice::Dice;
@@ -111,12 +109,13 @@ fn supply(route: Route) -> Option<Instr> {
 pub fn use_base_types(program: &mut Program) -> Option<()> {
     for id in program.func_order.clone() {
         let signature = program.func(id).signature.clone();
-        if signature.base_type().is_none() {
+        let most = program.max_base_params();
+        if signature.base_type().is_none() || signature.params.len() > most {
             let mut on_stack = 0;
             let mut route = |(param, &ty): (usize, &Ty)| {
                 on_stack += usize::from(ty.base().is_some());
                 match ty.base() {
-                    Some(_) if on_stack <= MAX_BASE_PARAMS => {
+                    Some(_) if on_stack <= most => {
                         Route::Stack(param + if ty == Ty::F32 { 0 } else { Func::MAX_LOCALS })
                     }
                     _ => new_global(program, ty),

@@ -1,14 +1,17 @@
 //! Shortens what runs once, before the first frame.
 
 use uw8_cart::api::memory;
+use uw8_cart::work;
 
 use super::data::synth_may_move;
 use super::edit_funcs;
 use crate::analysis::{Access, View};
-use crate::ir::{Entry, Op, Program, Span};
+use crate::ir::{Entry, Lane, Op, Program, Span, Writer};
 
 /// The registers of the platform's synthesiser, and after them its state and buffer, which overlap the screen.
 const SYNTH: Span = Span::of(memory::SOUND_REGISTERS.start..1024);
+/// The registers that hold the loader's leftovers in the picture instance, and zeros in the sound instance.
+const LEFTOVERS: Span = Span::of(memory::CLOCK.start..memory::SOUND_REGISTERS.start);
 const CLS: Op = Op::api("cls");
 
 /// What the sound can depend on. Only the first can hold globals.
@@ -68,11 +71,17 @@ fn clears_nothing(view: &View<'_>, at: usize) -> bool {
     view.program.data.iter().all(|segment| !segment.span().overlaps(span))
 }
 
-/// Runs `start` from the start section, which needs no name. The sound instance then runs it too, so the sound must
-/// not depend on anything that it changes. The program must be freshly annotated.
+/// Runs `start` from the start section, which needs no name. The program must be freshly annotated.
+///
+/// The sound instance then runs it too. So the sound must not depend on anything that it changes, it must not be able
+/// to fail there alone, and nobody must notice the wait.
 pub fn use_start_section(program: &mut Program) {
     let Some(id) = program.export(Entry::Start).filter(|_| program.start.is_none()) else { return };
-    if !heard(program).iter().any(|heard| program.func(id).effects.writes.meets(heard.union(Access::LOG))) {
+    let effects = program.func(id).effects;
+    let is_heard = heard(program).iter().any(|heard| effects.writes.meets(heard.union(Access::LOG)));
+    let may_fail_alone = effects.may_stop() && effects.reads.meets(Access::memory(LEFTOVERS));
+    let work = Writer::default().program(program, &mut Vec::new())[Lane::Setup as usize];
+    if !is_heard && !may_fail_alone && work <= (work::FRAME / 2) as f32 {
         program.exports.retain(|export| export.0 != Entry::Start);
         program.start = Some(id);
     }

@@ -120,7 +120,7 @@ pub fn split_condition(view: &View<'_>, at: usize, _: &mut Dice) -> Option<Func>
     let end = if is_if { construct.end } else { at };
     let effects = view.effects(right.clone());
     let decided = if opcode == OR { construct.landing } else { end + 1 };
-    (effects.writes.is_empty() && !effects.exits && !effects.traps && effects.sets & view.live(decided) == 0)
+    (effects.writes.is_empty() && !effects.exits && !effects.may_stop() && effects.sets & view.live(decided) == 0)
         .then_some(())?;
     let mut patch = view.patch();
     patch.remove(at - 1..at);

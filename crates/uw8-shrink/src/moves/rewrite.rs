@@ -106,19 +106,15 @@ pub fn float_identity(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Fun
 
 /// If `root` is `floor(x / c) * c` for the value `x` at `dividend`, the constant `c`.
 fn floored_multiple(view: &View<'_>, dividend: usize, root: usize) -> Option<Op> {
-    use crate::analysis::Values;
     let divisor = match view.op(root) {
         Op::Num(F_FLOOR) => Op::float(1.0),
         Op::Num(F_MUL) => view.operands::<2>(root).map(|root| view.op(root)).into_iter().find(|op| op.is_const())?,
         _ => return None,
     };
+    let values = view.values();
     let with_divisor = |opcode: u8, number| {
-        if divisor == Op::float(1.0) {
-            number
-        } else {
-            Values::of(Op::Num(opcode), &[number, Values::of(divisor, &[])])
-        }
+        if divisor == Op::float(1.0) { Some(number) } else { values.find_with(opcode, number, divisor) }
     };
-    let floor = Values::of(Op::Num(F_FLOOR), &[with_divisor(F_DIV, view.values().number(dividend))]);
-    (view.values().number(root) == with_divisor(F_MUL, floor)).then_some(divisor)
+    let floor = values.find(Op::Num(F_FLOOR), &[with_divisor(F_DIV, values.number(dividend))?])?;
+    (values.number(root) == with_divisor(F_MUL, floor)?).then_some(divisor)
 }

@@ -3,7 +3,7 @@
 use uw8_cart::api::{HEIGHT, WIDTH, memory};
 
 use super::sum::Sum;
-use crate::analysis::{Values, View};
+use crate::analysis::View;
 use crate::dice::Dice;
 use crate::ir::num::*;
 use crate::ir::{Func, Instr, Op, Span, seq};
@@ -73,9 +73,7 @@ fn to_access(view: &View<'_>, at: usize, access: Op) -> Option<Func> {
     let [.., y, x] = roots[..] else { return None };
     on_screen(view, x, y).then_some(())?;
     let (values, width) = (view.values(), Op::Int(WIDTH as i32));
-    let split_by = |root: usize, opcode: u8, whole| {
-        values.number(root) == Values::of(Op::Num(opcode), &[whole, Values::of(width, &[])])
-    };
+    let split_by = |root: usize, opcode: u8, whole| Some(values.number(root)) == values.find_with(opcode, whole, width);
     let state = values.state(view, y + 1);
     let index = view.func.vars().find(|&var| {
         let whole = state[usize::from(var)];

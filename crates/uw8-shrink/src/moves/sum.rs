@@ -149,8 +149,8 @@ pub fn rearrange(view: &View<'_>, at: usize, dice: &mut Dice) -> Option<Func> {
 }
 
 /// Whether `number` is `dividend` divided by `divisor`, and the remainder that goes with that division.
-fn remainder_for(number: Number, dividend: Number, divisor: i32) -> Option<u8> {
-    let is = |opcode: u8, by: i32| number == Values::of(Op::Num(opcode), &[dividend, Values::of(Op::Int(by), &[])]);
+fn remainder_for(values: &Values, number: Number, dividend: Number, divisor: i32) -> Option<u8> {
+    let is = |opcode: u8, by: i32| Some(number) == values.find_with(opcode, dividend, Op::Int(by));
     match () {
         () if is(DIV_S, divisor) => Some(REM_S),
         () if is(DIV_U, divisor) || divisor.count_ones() == 1 && is(SHR_U, divisor.trailing_zeros() as i32) => {
@@ -170,7 +170,7 @@ pub fn remainder(view: &View<'_>, at: usize, _: &mut Dice) -> Option<Func> {
     let (whole, quotient, divisor, opcode) = pairs.into_iter().find_map(|(whole, quotient)| {
         let (x, q) = (&sum.terms[whole], &sum.terms[quotient]);
         let divisor = q.factor.checked_div(x.factor.checked_neg()?).filter(|&d| d > 1 && q.factor % x.factor == 0)?;
-        Some((whole, quotient, divisor, remainder_for(number(q), number(x), divisor)?))
+        Some((whole, quotient, divisor, remainder_for(view.values(), number(q), number(x), divisor)?))
     })?;
     // The quotient still runs where it did, for the assignments in it. What is left of it folds away.
     let (x, q) = (sum.terms[whole].code.end, sum.terms[quotient].code.end);

@@ -175,21 +175,7 @@ impl Chain {
     }
 
     fn step_module(&mut self, temperature: f32) {
-        let (program, dice) = (&self.program, &mut self.tools.dice);
-        let candidate = match dice.below(10) {
-            0 => module::permute_params(program, dice),
-            1..=3 => module::relocate(program, dice),
-            _ => module::reorder(program, dice),
-        };
-        let Some(mut candidate) = candidate else { return };
-        for id in candidate.func_order.clone() {
-            if !Arc::ptr_eq(&candidate.funcs[id as usize], &program.funcs[id as usize])
-                && candidate.func(id).opaque.is_none()
-            {
-                let Some(func) = settled(&mut self.tools, &candidate, id) else { return };
-                candidate.set_func(id, func);
-            }
-        }
+        let Some(candidate) = module_move(&self.program, &mut self.tools) else { return };
         let old = std::mem::replace(&mut self.program, candidate);
         if self.judge(temperature).kept {
             self.analyses.fill(None);
@@ -224,6 +210,23 @@ impl Chain {
             self.interest.learn(site, rise, temperature);
         }
     }
+}
+
+/// Makes a random move on the whole program, with all that follows it.
+pub fn module_move(program: &Program, tools: &mut Toolbox) -> Option<Program> {
+    let mut candidate = match tools.dice.below(10) {
+        0 => module::permute_params(program, &mut tools.dice),
+        1..=3 => module::relocate(program, &mut tools.dice),
+        _ => module::reorder(program, &mut tools.dice),
+    }?;
+    for id in candidate.func_order.clone() {
+        let has_changed = !Arc::ptr_eq(&candidate.funcs[id as usize], &program.funcs[id as usize]);
+        if has_changed && candidate.func(id).opaque.is_none() {
+            let func = settled(tools, &candidate, id)?;
+            candidate.set_func(id, func);
+        }
+    }
+    Some(candidate)
 }
 
 /// What became of a change.

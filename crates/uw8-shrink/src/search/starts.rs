@@ -7,7 +7,7 @@ use super::finish::sections;
 use super::limit::WorkLimit;
 use crate::Options;
 use crate::analysis::{annotate, summarize};
-use crate::ir::{Func, Lane, Program, Writer};
+use crate::ir::{Func, Program, Writer};
 use crate::module::{self, Inlining};
 use crate::moves::{Group, Toolbox, length, pack_locals, split_webs};
 use crate::tidy::Draft;
@@ -23,21 +23,6 @@ const SINGLES: usize = 4;
 struct Recipe {
     inlining: Inlining,
     cells: bool,
-}
-
-/// Marks the work that only `start` does, so that its slack cannot be spent on every frame.
-pub fn separate_setup(program: &mut Program) {
-    let every_frame = module::reachable(program, program.export(crate::ir::Entry::Upd).into_iter().collect());
-    let every_sample = module::reachable(program, program.export(crate::ir::Entry::Snd).into_iter().collect());
-    let once =
-        module::reachable(program, program.export(crate::ir::Entry::Start).into_iter().chain(program.start).collect());
-    for id in (0..program.funcs.len()).filter(|&id| once[id] && !every_frame[id]) {
-        let calls = &mut std::sync::Arc::make_mut(&mut program.funcs[id]).calls;
-        calls[Lane::Setup as usize] = std::mem::take(&mut calls[Lane::Picture as usize]);
-        if !every_sample[id] {
-            calls[Lane::Sound as usize] = 0.0;
-        }
-    }
 }
 
 /// Cheapest first. Each way to prepare the program is tried with `variety` different dice.

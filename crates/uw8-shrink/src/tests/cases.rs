@@ -23,7 +23,7 @@ use rayon::prelude::*;
 
 use super::machine::run;
 use super::{assemble, listing, module_of, program_of};
-use crate::analysis::{Analyses, View};
+use crate::analysis::{Analyses, View, annotate};
 use crate::dice::Dice;
 use crate::ir::{Func, Op, Program, read};
 use crate::module::{self, Inlining};
@@ -175,7 +175,7 @@ fn form(program: &Program) -> String {
 
 /// Whether the result of a move shows only in the written module.
 fn shows_in_writing(name: &str) -> bool {
-    ["stack_web", "thread"].contains(&name) || MOVES.iter().any(|each| each.name == name && each.kind == Kind::Cosmetic)
+    name == "stack_web" || MOVES.iter().any(|each| each.name == name && each.kind == Kind::Cosmetic)
 }
 
 /// What is compared of the result of a move or pass.
@@ -235,7 +235,10 @@ impl Case {
             }
             Ok(distinct.into_keys().collect::<Vec<_>>())
         };
-        let program = if self.name == "prune" { tidied(&before) } else { program_of(&before) };
+        let mut program = if self.name == "prune" { tidied(&before) } else { program_of(&before) };
+        annotate(&mut program);
+        // The cases also show the moves that bring in what the libretro core lacks.
+        program.suits_libretro = false;
         let results = if let Some(&(_, pass)) = PASSES.iter().find(|pass| pass.0 == self.name) {
             passed(&program, pass)
         } else {

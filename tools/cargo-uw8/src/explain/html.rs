@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter};
 
-use super::report::{Instruction, Report};
+use super::report::{Instruction, Report, UNTRIED};
 use super::sources::Place;
 use crate::inert::html as escape;
 use crate::output::{Kind, Mark};
@@ -75,6 +75,14 @@ fn prose(text: &str) -> String {
     pieces.next().into_iter().chain(tags.zip(pieces).flat_map(<[&str; 2]>::from)).collect()
 }
 
+fn mark(is_untried: bool) -> String {
+    if is_untried {
+        format!(r#"<span class="untried" title="The trial never reached this">{UNTRIED}</span>"#)
+    } else {
+        String::new()
+    }
+}
+
 fn anchor(place: Place) -> String {
     format!("line-{}-{}", place.file, place.line)
 }
@@ -84,8 +92,9 @@ fn instruction(f: &mut Formatter<'_>, instruction: &Instruction, depth: usize) -
     let (gauge, text) = (gauge(instruction.cost, instruction.heat()), escape(&instruction.text));
     write!(
         f,
-        r#"<div class="row" {gauge}<code>{:indent$}{text}</code><span class="hex">"#,
+        r#"<div class="row" {gauge}<code>{:indent$}{text}{}</code><span class="hex">"#,
         "",
+        mark(instruction.untried),
         indent = depth.min(12)
     )?;
     for (byte, &copied) in instruction.code.iter().zip(&instruction.copied) {
@@ -120,7 +129,8 @@ impl<'a> Fragment<'a> {
             writeln!(f, "{hint}</small></h2>")?;
             for (line, number) in lines {
                 let place = Place { file, line: number };
-                let text = format!(r#"<span class="number">{number}</span><code>{}</code>"#, escape(&line.text));
+                let (code, mark) = (escape(&line.text), mark(line.untried));
+                let text = format!(r#"<span class="number">{number}</span><code>{code}{mark}</code>"#);
                 let Some(instructions) = by_place.get(&Some(place)) else {
                     writeln!(f, r#"<div class="row free"><b class="cost"></b>{text}</div>"#)?;
                     continue;
@@ -208,6 +218,9 @@ impl Display for Fragment<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str("<div>")?;
         self.source(f)?;
+        if let Some(note) = self.report.untried_note() {
+            writeln!(f, r#"<p class="aside">{note}</p>"#)?;
+        }
         self.accidents(f)?;
         self.parts(f)?;
         f.write_str("</div>")?;

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 pub use report::Report;
+use uw8_console::Trial;
 
 use crate::cli::Status;
 use crate::search::{self, SearchArgs};
@@ -44,10 +45,20 @@ pub fn run(args: &Args) -> Result<Status> {
     let mut program = target.program()?;
     args.html.as_deref().map(|path| html::FILE.check(path)).transpose()?;
     let report = match &program.cart {
-        Some(cart) => Report::new(&target, &program.builds[0], cart, &[])?,
+        Some(cart) => {
+            // A cart that fails at once can still be explained.
+            let coverage = Trial::run(&program.builds[0].module).ok().map(|trial| trial.coverage());
+            Report::new(&target, &program.builds[0], cart, &[], coverage.as_ref())?
+        }
         None => {
             let shrunk = search::shrink(&target, &mut program, &args.search.request(&target))?;
-            Report::new(&target, &program.builds[shrunk.build], &shrunk.cart, &shrunk.origins)?
+            Report::new(
+                &target,
+                &program.builds[shrunk.build],
+                &shrunk.cart,
+                &shrunk.origins,
+                shrunk.coverage.as_ref(),
+            )?
         }
     };
     if let Some(path) = &args.html {

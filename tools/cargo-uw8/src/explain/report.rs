@@ -6,12 +6,16 @@ use std::ops::Range;
 use anyhow::Result;
 use serde::Serialize;
 use uw8_cart::{Format, Spent, fractional_size};
+use uw8_console::Coverage;
 use wasmparser::{BinaryReader, Operator};
 
 use super::accidents::{self, Accident};
 use super::code::{Code, called, opens_block};
 use super::sources::{Place, Sources, fill_gaps};
 use crate::target::{Build, Target};
+
+/// Marks a line or an instruction that the trial never ran.
+pub const UNTRIED: char = '?';
 
 const CODE_SECTION: u8 = 10;
 /// The sections by id.
@@ -42,6 +46,8 @@ pub struct Report {
     pub fractional_bytes: f32,
     /// The most bytes that it may have.
     pub budget: Option<usize>,
+    /// The per cent of the module's code that the trial ran, if there was one.
+    pub tried_percent: Option<usize>,
     /// The cart from end to end.
     pub parts: Vec<Part>,
     /// The code section, but for its id, length and count.
@@ -91,6 +97,8 @@ pub struct Instruction {
     pub cost: f64,
     /// The line that it was made from.
     pub place: Option<Place>,
+    /// Whether the trial never ran the code that it was made from.
+    pub untried: bool,
     /// The operator of the compiler's module that it was made from.
     #[serde(skip)]
     pub origin: Option<usize>,
@@ -112,11 +120,20 @@ pub struct Line {
     pub text: String,
     /// The cost of the instructions made from it.
     pub cost: f64,
+    /// Whether it has code, and the trial never ran any of that.
+    pub untried: bool,
 }
 
 impl Report {
     /// Explains a cart that was made from `build`, as `origins` says. A cart as it was given needs no origins.
-    pub fn new(target: &Target, build: &Build, cart: &[u8], origins: &[Option<u32>]) -> Result<Self> {
+    /// `coverage` is that of a trial of the build.
+    pub fn new(
+        target: &Target,
+        build: &Build,
+        cart: &[u8],
+        origins: &[Option<u32>],
+        coverage: Option<&Coverage>,
+    ) -> Result<Self> {
         let spent = uw8_cart::spending(cart)?;
         let (parts, code_start) = parts(cart, &spent)?;
         let module = uw8_cart::load(cart)?;
@@ -129,15 +146,26 @@ impl Report {
         let origins: Vec<_> = (0..code.operators.len()).map(origin).collect();
         name_functions(&mut code, &compiled, &origins);
 
-        let listing = Listing { code: &code, module: &module, spent: &spent[code_start..], origins: &origins };
+        let mut untried = vec![false; compiled.operators.len()];
+        for at in coverage.iter().flat_map(|coverage| coverage.missed.iter().cloned().flatten()) {
+            // The module ends with functions of our own, which the compiler's lacks.
+            untried.get_mut(at).into_iter().for_each(|untried| *untried = true);
+        }
+
+        let spent_on_code = &spent[code_start..];
+        let listing =
+            Listing { code: &code, module: &module, spent: spent_on_code, origins: &origins, untried: &untried };
         let functions = listing.functions(&sources)?;
         let instructions = || functions.iter().flat_map(|function| &function.instructions);
         let accidents = accidents::find(&compiled, &sources, &parts, code.operators.iter().zip(instructions()));
         let file = |(path, lines): (std::path::PathBuf, Vec<String>)| File {
             path: path.display().to_string(),
-            lines: lines.into_iter().map(|text| Line { text, cost: 0.0 }).collect(),
+            lines: lines.into_iter().map(|text| Line { text, cost: 0.0, untried: false }).collect(),
         };
         let mut files: Vec<_> = sources.files.into_iter().map(file).collect();
+        for Place { file, line } in untried_lines(&compiled, &sources.places, &untried) {
+            files[file].lines[line - 1].untried = true;
+        }
         for instruction in instructions() {
             if let Some(Place { file, line }) = instruction.place {
                 files[file].lines[line - 1].cost += instruction.cost;
@@ -145,7 +173,8 @@ impl Report {
         }
         let (name, budget) = (target.name.clone(), target.settings.budget);
         let (bytes, fractional_bytes) = (cart.len(), fractional_size(cart));
-        Ok(Self { name, bytes, fractional_bytes, budget, parts, functions, files, accidents })
+        let tried_percent = coverage.map(Coverage::percent);
+        Ok(Self { name, bytes, fractional_bytes, budget, tried_percent, parts, functions, files, accidents })
     }
 
     /// Every instruction in turn.
@@ -166,6 +195,12 @@ impl Report {
 
     fn lines(&self) -> impl Iterator<Item = &Line> {
         self.files.iter().flat_map(|file| &file.lines)
+    }
+
+    /// What the trial has left out, in words, if anything.
+    pub fn untried_note(&self) -> Option<String> {
+        let percent = self.tried_percent.filter(|&percent| percent < 100)?;
+        Some(format!("The trial ran {percent}% of the code. What it never reached is marked {UNTRIED}."))
     }
 
     /// A place as editors and terminals follow it.
@@ -189,6 +224,19 @@ impl Instruction {
     pub fn heat(&self) -> f64 {
         (self.cost / 4.0).min(1.0)
     }
+}
+
+/// The lines whose operators are all `untried`. Brackets are left aside, since they take a neighbour's line.
+fn untried_lines(compiled: &Code<'_>, places: &[Option<Place>], untried: &[bool]) -> Vec<Place> {
+    let mut lines = HashMap::new();
+    for ((operator, place), &untried) in compiled.operators.iter().zip(places).zip(untried) {
+        let is_bracket =
+            matches!(operator, Operator::Block { .. } | Operator::Loop { .. } | Operator::Else | Operator::End);
+        if let Some(place) = place.filter(|_| !is_bracket) {
+            *lines.entry(place).or_insert(true) &= untried;
+        }
+    }
+    lines.into_iter().filter_map(|(place, untried)| untried.then_some(place)).collect()
 }
 
 fn cost(spent: &[Spent]) -> f64 {
@@ -246,6 +294,8 @@ struct Listing<'a> {
     /// From the start of the code section's contents.
     spent: &'a [Spent],
     origins: &'a [Option<usize>],
+    /// For each operator of the compiler's module.
+    untried: &'a [bool],
 }
 
 impl Listing<'_> {
@@ -271,6 +321,7 @@ impl Listing<'_> {
                     copied: self.spent(span).iter().map(|byte| byte.copied).collect(),
                     cost: cost(self.spent(span)),
                     place: origin.and_then(|origin| sources.places[origin]),
+                    untried: origin.is_some_and(|origin| self.untried[origin]),
                     origin,
                 }
             };

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use anstyle::{Ansi256Color, Style};
 
-use super::report::{Function, Report};
+use super::report::{Function, Report, UNTRIED};
 use crate::inert;
 use crate::terminal::{BAD, GOOD};
 
@@ -30,6 +30,10 @@ fn gauge(cost: f64, heat: f64) -> String {
     format!("{style}{cost:9.2} {bar:BAR_WIDTH$}{style:#}")
 }
 
+fn mark(is_untried: bool) -> char {
+    if is_untried { UNTRIED } else { ' ' }
+}
+
 impl Text<'_> {
     fn function(&self, f: &mut Formatter<'_>, function: &Function) -> fmt::Result {
         writeln!(f, "{HEADING}{:9.2} {}{HEADING:#}", function.cost, inert::line(&function.name))?;
@@ -37,7 +41,7 @@ impl Text<'_> {
         let mut last = None;
         for instruction in &function.instructions {
             let text = "  ".repeat(instruction.depth.min(MAX_DEPTH)) + &inert::line(&instruction.text);
-            write!(f, "{} {text:40}", gauge(instruction.cost, instruction.heat()))?;
+            write!(f, "{}{}{text:40}", gauge(instruction.cost, instruction.heat()), mark(instruction.untried))?;
             for (byte, &copied) in instruction.code.iter().zip(&instruction.copied) {
                 let style = if copied { FAINT } else { Style::new() };
                 write!(f, " {style}{byte:02x}{style:#}")?;
@@ -61,7 +65,8 @@ impl Text<'_> {
                     0.0 => (" ".repeat(10 + BAR_WIDTH), FAINT),
                     cost => (gauge(cost, heat(line)), Style::new()),
                 };
-                writeln!(f, "{gauge}{FAINT}{number:4}{FAINT:#}  {style}{}{style:#}", inert::line(&line.text))?;
+                let (mark, text) = (mark(line.untried), inert::line(&line.text));
+                writeln!(f, "{gauge}{FAINT}{number:4}{FAINT:#}{mark} {style}{text}{style:#}")?;
             }
             writeln!(f)?;
         }
@@ -77,6 +82,9 @@ impl Display for Text<'_> {
         let report = self.0;
         report.functions.iter().try_for_each(|function| self.function(f, function))?;
         self.source(f)?;
+        if let Some(note) = report.untried_note() {
+            writeln!(f, "{:9} {note}\n", "")?;
+        }
         if !report.accidents.is_empty() {
             writeln!(f, "{HEADING}{:9} Easy savings{HEADING:#}", "")?;
             for accident in &report.accidents {

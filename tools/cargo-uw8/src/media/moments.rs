@@ -46,7 +46,7 @@ impl Moments {
             text.trim().parse::<u32>().ok().with_context(forms)
         };
         if let Some(time) = item.strip_suffix("ms") {
-            return self.insert(at_time(number(time)?));
+            return self.insert(Input::at_time(number(time)?));
         }
         let Some((first, rest)) = item.split_once("..") else { return self.insert(Input::at(number(item)?)) };
         let (end, step) = rest.split_once('/').unwrap_or((rest, "1"));
@@ -87,12 +87,6 @@ impl TryFrom<Vec<serde_json::Value>> for Moments {
         let text = |item: &serde_json::Value| item.as_str().map_or_else(|| item.to_string(), Into::into);
         items.iter().try_for_each(|item| moments.add(&text(item))).map(|()| moments)
     }
-}
-
-/// The frame that is showing at a time, as it would be if it had seen exactly that time.
-pub fn at_time(time_ms: u32) -> Input {
-    let frame = ((u64::from(time_ms) + 1) * u64::from(FRAME_RATE) - 1) / 1000;
-    Input { frame: frame as u32, time_ms, gamepad: 0 }
 }
 
 fn is_regular(input: Input) -> bool {
@@ -161,7 +155,7 @@ mod tests {
 
     #[test]
     fn a_frames_own_time_names_that_frame() {
-        (0..200).map(Input::at).for_each(|input| assert_eq!(at_time(input.time_ms), input));
+        (0..200).map(Input::at).for_each(|input| assert_eq!(Input::at_time(input.time_ms), input));
     }
 
     #[test]

@@ -74,12 +74,12 @@ impl Rebuilder {
             (state.error, state.warnings) = (None, without_colors(&build.warnings));
         });
         if let Some(cart) = &program.cart {
-            self.publish(save, &Report::new(target, build, cart, &[])?, cart, Phase::Idle);
+            self.publish(save, &Report::new(target, build, cart, &[], None)?, cart, Phase::Idle);
             return Ok(false);
         }
         let packed = pipeline::quick_pack(&build.module, &self.search.request(target).options)?;
         let origins: Vec<_> = packed.origins.into_iter().map(Some).collect();
-        let report = Report::new(target, build, &packed.cart, &origins)?;
+        let report = Report::new(target, build, &packed.cart, &origins, None)?;
         self.publish(save, &report, &packed.cart, Phase::Searching { done: 0.0 });
         Ok(true)
     }
@@ -107,7 +107,8 @@ impl Rebuilder {
                 terminal::warn(warning);
             }
         }
-        let report = Report::new(target, &program.builds[shrunk.build], &shrunk.cart, &shrunk.origins)?;
+        let build = &program.builds[shrunk.build];
+        let report = Report::new(target, build, &shrunk.cart, &shrunk.origins, shrunk.coverage.as_ref())?;
         self.publish(save, &report, &shrunk.cart, Phase::Idle);
         Ok(())
     }
