@@ -4,6 +4,7 @@ mod build;
 mod captures;
 mod diff;
 mod explain;
+mod faults;
 mod gallery;
 mod intros;
 mod new;
