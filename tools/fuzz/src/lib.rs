@@ -25,7 +25,7 @@ use self::judge::Behaviour;
 /// The moves that are tried on a walk, and how many are made between two programs that are played. A wrong move
 /// leaves all that follows it wrong.
 const ATTEMPTS: usize = 400;
-const STRIDE: usize = 40;
+const STRIDE: usize = 16;
 /// One seed in so many goes through the pipeline with a search, and one in so many without.
 const SEARCHED: u64 = 16;
 const TIDIED: u64 = 4;
@@ -81,8 +81,9 @@ fn check_unguarded(seed: u64) -> Result<Tally> {
     let wasm = wat::parse_str(&module.text)?;
     let behaviour = Behaviour::of(&wasm)?;
     let program = Program::of_module(wasm)?;
-    let suits_libretro = players::suits_libretro(&uw8_cart::pack(&program.builds[0].module, Compression::None)?.cart)?;
-    let subject = Subject { program, behaviour, suits_libretro };
+    let unsearched = uw8_cart::pack(&program.builds[0].module, Compression::None)?.cart;
+    let subject = Subject { program, behaviour, suits_libretro: players::suits_libretro(&unsearched)? };
+    subject.check_cart(&unsearched).context("without any search")?;
 
     let mut tally = Tally { modules: 1, ..Tally::default() };
     // A walk has no profile, so it cannot know that a `start` is slow.

@@ -3,6 +3,7 @@
 //!
 //! No module shows the bits of a NaN, which WebAssembly leaves open.
 
+mod clashes;
 mod expression;
 mod loops;
 mod oddities;
@@ -78,11 +79,12 @@ pub struct Module {
 pub fn module(seed: u64) -> Module {
     let mut generator = Generator::new(seed);
     let (fields, is_large, needs_pipeline) = match generator.below(100) {
-        0..=2 => (generator.bare_module(), false, true),
-        3 => (generator.huge_module(HUGE_DATA), true, true),
-        4 => (generator.slow_start(), false, true),
-        5 | 6 => (generator.ordinary_module() + &generator.table_of(LARGE_DATA), true, true),
-        _ => (generator.ordinary_module(), false, false),
+        0..=4 => (generator.bare_module(), false, true),
+        5 => (generator.huge_module(HUGE_DATA), true, true),
+        6 | 7 => (generator.slow_start(), false, true),
+        8 => (generator.ordinary_module() + &generator.table_of(LARGE_DATA), true, true),
+        9..=44 => (generator.ordinary_module(), false, false),
+        _ => (generator.clashing_module(), false, false),
     };
     Module { text: format!("(module {}\n{fields})", platform::imports()), is_large, needs_pipeline }
 }

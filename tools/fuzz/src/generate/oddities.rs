@@ -83,7 +83,7 @@ impl Generator {
 
     /// A module whose `start` takes a few frames' time.
     pub fn slow_start(&mut self) -> String {
-        let rounds = self.one_of(&[1000, 20_000_000]);
+        let rounds = self.one_of(&[1000, 20_000_000, 20_000_000]);
         format!(
             r#"(func (export "start") (local $i i32) (local $sum i32)
                  (loop

@@ -55,7 +55,7 @@ impl Generator {
         format!("(call ${} {arguments})", function.name)
     }
 
-    fn string(&mut self) -> String {
+    pub fn string(&mut self) -> String {
         match self.below(6) {
             0 => format!("(i32.add (i32.const 0x14020) (i32.and {} (i32.const 7)))", self.leaf(I32)),
             _ => format!("(i32.const {})", self.one_of(&[0x14020, 0x14020, 0x14023, 0x14027, 6])),

@@ -138,13 +138,7 @@ impl Generator {
             0 => "(unreachable)".into(),
             1 => format!("(loop (br_if 0 (i32.load (i32.const 72)))) {}", self.one_of(&["", "(unreachable)"])),
             2 => format!("(local.set {} {})", self.local(I32), self.trapping()),
-            // The trap can end up between a value and its repeat, where nothing but the trap tells them apart.
-            3 | 4 => {
-                let (local, value, trap) = (self.local(I32), self.value(I32, 1), self.trapping());
-                format!(
-                    "(local.set {local} {value}) (drop {trap}) (call $printInt (i32.add (local.get {local}) {value}))"
-                )
-            }
+            3 | 4 => self.trap_before_reads(),
             _ => format!("(drop {})", self.trapping()),
         };
         let before = self.simple_statement(1);
