@@ -8,17 +8,28 @@ use super::{Generator, STATE, with_stack_frame};
 const STATE_AS_SAMPLE: &str = "(f32.convert_i32_s (i32.add (i32.add (global.get $i32) (i32.load (i32.const 0x14000)))
     (i32.add (i32.load (i32.const 0x14004)) (i32.load (i32.const 0x14fe8)))))";
 
+/// Values that mostly differ from what they replace.
+const CHANGING: [&str; 3] = ["(local.get $i32_0)", "(i32.load (i32.const 64))", "(i32.const -1)"];
+/// Reads pixels from memory, at places that are known to be on the screen.
+const SCREEN_LOOP: &str = "(local.set $c3 (i32.const 0))
+    (loop
+      (call $setPixel (local.get $c3) (i32.const 2)
+        (i32.load8_u offset=120
+          (i32.add (local.get $c3) (i32.mul (i32.and (local.get $i32_0) (i32.const 1)) (i32.const 320)))))
+      (br_if 0 (i32.lt_u (local.tee $c3 (i32.add (local.get $c3) (i32.const 1))) (i32.const 4))))";
+
 impl Generator {
     pub fn clashing_module(&mut self) -> String {
         let upd = self.head(r#"(export "upd")"#, &[], None);
-        let mut effects = self.effects();
+        let mut effects = self.effects(Self::picture_effect);
         // A module that traps at once could not be packed.
         if self.random.bool() {
             effects = format!("(if {} (then {effects}))", self.rare_condition());
         }
         let mut text = format!("{STATE} {upd} (local.set $i32_0 (i32.load (i32.const 68))) {effects})\n");
         if self.chance(30) {
-            let (snd, mut effects) = (self.head(r#"(export "snd")"#, &[I32], Some(F32)), self.effects());
+            let snd = self.head(r#"(export "snd")"#, &[I32], Some(F32));
+            let mut effects = self.effects(Self::sound_effect);
             if self.chance(40) {
                 effects = with_stack_frame(&effects);
             }
@@ -27,47 +38,46 @@ impl Generator {
         text
     }
 
-    fn effects(&mut self) -> String {
-        (0..2 + self.below(3)).map(|_| self.effect() + "\n").collect()
+    fn effects(&mut self, effect: fn(&mut Self) -> String) -> String {
+        (0..2 + self.below(3)).map(|_| effect(self) + "\n").collect()
     }
 
-    fn effect(&mut self) -> String {
-        let changing = self.one_of(&["(local.get $i32_0)", "(i32.load (i32.const 64))", "(i32.const -1)"]);
+    fn picture_effect(&mut self) -> String {
         match self.below(12) {
             0..=2 => self.platform_statement(0),
             3 => format!("(call $printString {})", self.string()),
-            4..=6 => format!("(i32.store (i32.const {}) {changing})", self.shared_place()),
-            7 => match self.random.bool() {
-                true => format!("(global.set $i32 (i32.add (global.get $i32) {changing}))"),
-                false => format!("(i32.store (i32.const {}) {changing})", self.place()),
-            },
+            4..=6 => format!("(i32.store (i32.const {}) {})", self.shared_place(), self.one_of(&CHANGING)),
+            7 => self.change_of_state(),
             8 => format!("(drop {})", self.trapping()),
-            9 => self.trap_before_reads(),
+            9 => self.trap_amid_a_repeat(),
             10 => self.observation(1),
-            _ => self.screen_loop(),
+            _ => SCREEN_LOOP.into(),
         }
     }
 
-    /// The trap can end up amid a tree whose value is at hand, where nothing but the trap tells the two apart.
-    pub fn trap_before_reads(&mut self) -> String {
-        let (local, value, trap) = (self.local(I32), self.value(I32, 1), self.trapping());
-        let [first, second] = [(); 2].map(|()| match self.below(4) {
-            0 => value.clone(),
-            1 => format!("(i32.and (local.get {local}) (i32.const 1))"),
-            _ => format!("(local.get {local})"),
-        });
-        format!("(local.set {local} {value}) (drop {trap}) (call $setCursorPosition {first} {second})")
+    fn sound_effect(&mut self) -> String {
+        match self.below(5) {
+            0 | 1 => self.change_of_state(),
+            2 | 3 => format!("(drop {})", self.trapping()),
+            _ => self.picture_effect(),
+        }
     }
 
-    /// Pixels that are read from memory at places which are known to be on the screen.
-    fn screen_loop(&mut self) -> String {
-        let y = self.one_of(&[0, 1, 239]);
-        format!(
-            "(local.set $c3 (i32.const 0))
-             (loop
-               (call $setPixel (local.get $c3) (i32.const 2)
-                 (i32.load8_u offset=120 (i32.add (local.get $c3) (i32.mul (i32.const {y}) (i32.const 320)))))
-               (br_if 0 (i32.lt_u (local.tee $c3 (i32.add (local.get $c3) (i32.const 1))) (i32.const 4))))"
-        )
+    fn change_of_state(&mut self) -> String {
+        let value = self.one_of(&CHANGING);
+        match self.random.bool() {
+            true => format!("(global.set $i32 (i32.add (global.get $i32) {value}))"),
+            false => format!("(i32.store (i32.const {}) {value})", self.place()),
+        }
+    }
+
+    /// An expression whose value a local holds already, so that nothing but a trap among its operands tells the two
+    /// apart. Moves make such code out of any.
+    pub fn trap_amid_a_repeat(&mut self) -> String {
+        let (local, trap) = (self.local(I32), self.trapping());
+        let (name, [a, b]) = (self.one_of(&["add", "xor", "mul"]), [(); 2].map(|()| self.one_of(&CHANGING)));
+        let [value, repeat] = ["", &format!("(drop {trap})")].map(|between| format!("(i32.{name} {a} {between} {b})"));
+        let first = if self.random.bool() { value.clone() } else { format!("(local.get {local})") };
+        format!("(local.set {local} {value}) (call $printInt (i32.add {first} {repeat}))")
     }
 }

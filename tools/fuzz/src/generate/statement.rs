@@ -138,7 +138,7 @@ impl Generator {
             0 => "(unreachable)".into(),
             1 => format!("(loop (br_if 0 (i32.load (i32.const 72)))) {}", self.one_of(&["", "(unreachable)"])),
             2 => format!("(local.set {} {})", self.local(I32), self.trapping()),
-            3 | 4 => self.trap_before_reads(),
+            3 | 4 => self.trap_amid_a_repeat(),
             _ => format!("(drop {})", self.trapping()),
         };
         let before = self.simple_statement(1);
