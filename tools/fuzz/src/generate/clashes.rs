@@ -5,9 +5,9 @@ use super::Ty::{F32, I32};
 use super::{Generator, STATE, with_stack_frame};
 
 /// Sums up the state that a trap in `snd` leaves to the next sample.
-const STATE_AS_SAMPLE: &str = "(f32.convert_i32_s (i32.add (i32.add (global.get $i32) (i32.load (i32.const 0x14000)))
-    (i32.add (i32.load (i32.const 0x14004)) (i32.load (i32.const 0x14fe8)))))";
-
+const STATE_AS_SAMPLE: &str = "(f32.convert_i32_s (i32.and (i32.const 0xffffff)
+    (i32.add (i32.add (global.get $i32) (i32.load (i32.const 0x14000)))
+      (i32.add (i32.load (i32.const 0x14004)) (i32.load (i32.const 0x14fe8))))))";
 /// Values that mostly differ from what they replace.
 const CHANGING: [&str; 3] = ["(local.get $i32_0)", "(i32.load (i32.const 64))", "(i32.const -1)"];
 /// Reads pixels from memory, at places that are known to be on the screen.
@@ -58,7 +58,9 @@ impl Generator {
     fn sound_effect(&mut self) -> String {
         match self.below(5) {
             0 | 1 => self.change_of_state(),
-            2 | 3 => format!("(drop {})", self.trapping()),
+            2 => format!("(drop {})", self.trapping()),
+            // Every fourth sample traps, so the others can show what it has left.
+            3 => "(drop (i32.rem_u (i32.const 7) (i32.and (local.get $i32_0) (i32.const 3))))".into(),
             _ => self.picture_effect(),
         }
     }

@@ -224,7 +224,7 @@ impl Generator {
 
     /// An expression that traps for some of the judge's inputs.
     pub fn trapping(&mut self) -> String {
-        match self.below(6) {
+        match self.below(5) {
             0 => "(i32.load offset=260000 (i32.load (i32.const 72)))".into(),
             1 => format!("(i32.trunc_f32_u {})", self.operand(F32, 1)),
             2 => format!(
@@ -232,8 +232,6 @@ impl Generator {
                 self.one_of(&["(i32.load (i32.const 68))", "(global.get $i32)"])
             ),
             3 => format!("(i32.load {})", self.leaf(I32)),
-            // In `snd` this is the index of the sample.
-            4 => "(i32.rem_u (i32.const 7) (i32.and (local.get $i32_0) (i32.const 3)))".into(),
             _ => format!("(i32.rem_s {} {})", self.leaf(I32), self.leaf(I32)),
         }
     }
