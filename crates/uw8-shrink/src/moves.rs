@@ -2,6 +2,7 @@
 //!
 //! A move returns `None` where it does not apply, and leaves the clean-up to [`tidy`].
 
+mod borrow;
 mod branch;
 mod compare;
 mod convert;
@@ -147,6 +148,8 @@ pub const MOVES: &[Move] = moves![
     Proved Plain 10 true compare::float_compare,
     Proved Plain 10 true convert::convert,
     Proved Deep 4 false convert::float_counter,
+    Proved Deep 20 false borrow::float_abs,
+    Proved Plain 10 false borrow::float_min_max,
     Proved Plain 5 true sum::remainder,
     Proved Deep 15 true store::pixel,
 ];

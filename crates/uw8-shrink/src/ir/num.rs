@@ -1,7 +1,7 @@
 //! Numeric and memory opcodes: their names, types and results on constants.
 //!
-//! Names without a prefix are `i32` operations and `F_` ones are `f32`. The saturating conversions, which wasm writes
-//! after the prefix `0xfc`, are numbered from [`TRUNC_SAT_S`].
+//! Names without a prefix are `i32` operations, `F_` ones are `f32`, and `D_` ones `f64`. The saturating conversions,
+//! which wasm writes after the prefix `0xfc`, are numbered from [`TRUNC_SAT_S`].
 
 use super::{Op, Ty};
 
@@ -53,10 +53,16 @@ pub const F_MUL: u8 = 0x94;
 pub const F_DIV: u8 = 0x95;
 pub const F_MIN: u8 = 0x96;
 pub const F_MAX: u8 = 0x97;
+pub const D_ABS: u8 = 0x99;
+pub const D_MIN: u8 = 0xa4;
+pub const D_MAX: u8 = 0xa5;
 pub const TRUNC_S: u8 = 0xa8;
 pub const TRUNC_U: u8 = 0xa9;
+pub const D_TRUNC_S: u8 = 0xaa;
+pub const D_TRUNC_U: u8 = 0xab;
 pub const CONVERT_S: u8 = 0xb2;
 pub const CONVERT_U: u8 = 0xb3;
+pub const D_CONVERT_S: u8 = 0xb7;
 pub const FLOAT_BITS: u8 = 0xbc;
 pub const FROM_BITS: u8 = 0xbe;
 pub const EXTEND8: u8 = 0xc0;

@@ -8,7 +8,8 @@ use crate::patch::Patch;
 
 const EXACT: i64 = 16_000_000;
 
-fn is_small(view: &View<'_>, root: usize) -> bool {
+/// Whether an `f32` holds every value of the integer at `root`.
+pub fn is_small(view: &View<'_>, root: usize) -> bool {
     view.facts().ints(root).within(-EXACT, EXACT)
 }
 

@@ -175,9 +175,19 @@ impl Generator {
                 };
                 format!("({ty}.{}_{sign} {a} {divisor})", self.one_of(&["div", "rem"]))
             }
-            5 => match self.below(4) {
+            5 => match self.below(6) {
                 0 => format!("({ty}.{} {a})", self.one_of(&["extend8_s", "extend16_s", "popcnt", "clz", "ctz"])),
                 1 if ty == I32 && self.calls > 0 => format!("(call $getPixel {a} {})", self.leaf(I32)),
+                2 => {
+                    let (sign, first) =
+                        (format!("({ty}.shr_s {a} ({ty}.const 31))"), self.one_of(&["xor", "xor", "or"]));
+                    format!("({ty}.sub ({ty}.{first} {a} {sign}) {sign})")
+                }
+                3 => {
+                    let (b, order) = (self.operand(ty, depth), self.one_of(&["lt", "gt", "le", "ge"]));
+                    let [left, right] = if self.random.bool() { [&a, &b] } else { [&b, &a] };
+                    format!("(select {a} {b} ({ty}.{order}_{sign} {left} {right}))")
+                }
                 _ => format!("({ty}.sub {a} ({ty}.mul ({ty}.div_{sign} {a} ({ty}.const 3)) ({ty}.const 3)))"),
             },
             _ => {
