@@ -43,7 +43,7 @@ impl Generator {
     }
 
     fn picture_effect(&mut self) -> String {
-        match self.below(12) {
+        match self.below(13) {
             0..=2 => self.platform_statement(0),
             3 => format!("(call $printString {})", self.string()),
             4..=6 => format!("(i32.store (i32.const {}) {})", self.shared_place(), self.one_of(&CHANGING)),
@@ -51,6 +51,10 @@ impl Generator {
             8 => format!("(drop {})", self.trapping()),
             9 => self.trap_amid_a_repeat(),
             10 => self.observation(1),
+            11 => {
+                let value = self.one_of(&CHANGING[..2]);
+                format!("(call $printInt {})", self.idiom(I32, value, 0))
+            }
             _ => SCREEN_LOOP.into(),
         }
     }

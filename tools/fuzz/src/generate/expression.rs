@@ -178,16 +178,7 @@ impl Generator {
             5 => match self.below(6) {
                 0 => format!("({ty}.{} {a})", self.one_of(&["extend8_s", "extend16_s", "popcnt", "clz", "ctz"])),
                 1 if ty == I32 && self.calls > 0 => format!("(call $getPixel {a} {})", self.leaf(I32)),
-                2 => {
-                    let (sign, first) =
-                        (format!("({ty}.shr_s {a} ({ty}.const 31))"), self.one_of(&["xor", "xor", "or"]));
-                    format!("({ty}.sub ({ty}.{first} {a} {sign}) {sign})")
-                }
-                3 => {
-                    let (b, order) = (self.operand(ty, depth), self.one_of(&["lt", "gt", "le", "ge"]));
-                    let [left, right] = if self.random.bool() { [&a, &b] } else { [&b, &a] };
-                    format!("(select {a} {b} ({ty}.{order}_{sign} {left} {right}))")
-                }
+                2 | 3 => self.idiom(ty, &a, depth),
                 _ => format!("({ty}.sub {a} ({ty}.mul ({ty}.div_{sign} {a} ({ty}.const 3)) ({ty}.const 3)))"),
             },
             _ => {
@@ -198,6 +189,18 @@ impl Generator {
                 format!("({ty}.{name} {a} {})", self.operand(ty, depth))
             }
         }
+    }
+
+    /// An absolute value, a minimum or a maximum as compilers write them for integers, or a near miss.
+    pub fn idiom(&mut self, ty: Ty, a: &str, depth: usize) -> String {
+        if self.random.bool() {
+            let sign = format!("({ty}.shr_s {a} ({ty}.const {}))", self.one_of(&[31, 31, 31, 30]));
+            let flipped = format!("({ty}.xor {a} {sign})");
+            return if self.random.bool() { flipped } else { format!("({ty}.sub {flipped} {sign})") };
+        }
+        let (b, order) = (self.operand(ty, depth), self.one_of(&["lt", "gt", "le", "ge"]));
+        let [left, right] = if self.random.bool() { [a, &b] } else { [&b, a] };
+        format!("(select {a} {b} ({ty}.{order}_{} {left} {right}))", self.one_of(&["s", "s", "u"]))
     }
 
     fn float(&mut self, ty: Ty, depth: usize) -> String {
