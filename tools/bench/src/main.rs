@@ -5,6 +5,7 @@ mod corpus;
 mod exact;
 mod generated;
 mod native;
+mod official;
 mod render;
 mod sets;
 mod size;

@@ -8,6 +8,8 @@ use anyhow::{Context, Result, ensure};
 use cargo_uw8::files;
 use cargo_uw8::target::Program;
 
+use crate::official;
+
 /// The sets of Rust programs, each a folder of `programs`.
 pub const RUST_SETS: [&str; 2] = ["tuned", "held-out"];
 /// The official recipe for Rust, as the header of `baseline.tsv` gives it.
@@ -21,7 +23,7 @@ const RECIPE: [&str; 6] = [
 ];
 const OPT_LEVELS: [&str; 2] = ["s", "z"];
 
-/// A Rust program or a cart.
+/// A Rust program, a compiler's module or a cart.
 pub struct Input {
     pub set: String,
     pub name: String,
@@ -44,7 +46,8 @@ pub fn read_sizes(path: &Path) -> Result<BTreeMap<String, usize>> {
     files::read_text(path)?.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')).map(row).collect()
 }
 
-/// The inputs that an argument names: one of [`RUST_SETS`], or `[NAME=]PATH` for a cart or a folder of carts.
+/// The inputs that an argument names: one of [`RUST_SETS`], or `[NAME=]PATH` for a cart, a module or a folder of
+/// them.
 pub fn find(argument: &str) -> Result<Vec<Input>> {
     if RUST_SETS.contains(&argument) {
         let folder = home().join("programs").join(argument);
@@ -64,9 +67,9 @@ pub fn find(argument: &str) -> Result<Vec<Input>> {
     let mut paths = vec![path.clone()];
     if path.is_dir() {
         paths = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-        paths.retain(|path| files::has_extension(path, "uw8"));
+        paths.retain(|path| ["uw8", "wasm"].iter().any(|extension| files::has_extension(path, extension)));
         paths.sort();
-        ensure!(!paths.is_empty(), "{} holds no .uw8 file", path.display());
+        ensure!(!paths.is_empty(), "{} holds no .uw8 or .wasm file", path.display());
     }
     let input = |path: PathBuf| {
         let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
@@ -90,6 +93,9 @@ impl Input {
             }
             builds.dedup_by(|one, other| one.module == other.module);
             return Ok((Program { builds, cart: None }, bytes));
+        }
+        if files::has_extension(&self.path, "wasm") {
+            return Ok((Program::of_module(files::read(&self.path)?)?, official::cart_bytes(&self.path)?));
         }
         let cart = files::read(&self.path)?;
         let stream = upkr::pack(&uw8_cart::sections(&cart)?, 9, &upkr::Config::default(), None);

@@ -23,7 +23,7 @@ const EXTENT: Extent = Extent { work: 800_000_000, frames: 300 };
 /// Compare our carts' sizes with the official recipe's, or with released carts
 #[derive(clap::Args)]
 pub struct Args {
-    /// `tuned`, `held-out`, or [NAME=]PATH for a cart or a folder of carts, whose set is by default its folder's name
+    /// `tuned`, `held-out`, or [NAME=]PATH for a cart, a module or a folder of them, by default named as its folder
     #[arg(value_name = "SET", default_values = RUST_SETS)]
     sets: Vec<String>,
     /// Only the programs and carts of these names
