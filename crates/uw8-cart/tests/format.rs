@@ -1,6 +1,7 @@
 //! Loading, normalizing and packing, through the public interface.
 
-use uw8_cart::{Compression, Error, Format, base, has_own_memory, load, normalize, pack, sections};
+use uw8_cart::libretro::{Obstacle, obstacle};
+use uw8_cart::{Compression, Error, Format, base, has_own_memory, load, mend, normalize, pack, sections};
 use wasmparser::{Parser, Payload};
 
 const MEMORY: &str = r#"(import "env" "memory" (memory 4))"#;
@@ -156,5 +157,30 @@ fn damaged_carts_are_refused_or_pack_again() {
         if let Ok(module) = load(&damaged) {
             load(&pack(&module, Compression::None).unwrap().cart).unwrap();
         }
+    }
+}
+
+#[test]
+fn an_entry_point_that_javascript_cannot_call_is_refused_with_the_right_type() {
+    let error = mend(&module(r#"(func (export "snd") (param i64) (result f32) (f32.const 0))"#), 0).unwrap_err();
+    assert!(error.to_string().contains("declare it as (func (param i32) (result f32))"), "{error}");
+}
+
+#[test]
+fn what_the_libretro_core_lacks_is_found() {
+    let get_pixel = r#"(import "env" "getPixel" (func $get (param i32 i32) (result i32)))"#;
+    for (code, expected) in [
+        ("(i32.const 1) (block (param i32) drop)", None),
+        ("(i32.const 1) (loop (param i32) drop)", Some(Obstacle::LoopParameters)),
+        ("(drop (call $get (i32.const 1) (i32.const 1)))", Some(Obstacle::MissingCall)),
+        ("(drop (i8x16.splat (i32.const 1)))", Some(Obstacle::Feature)),
+        (
+            "(call 2 (i32.const 1) (i32.const 1) (i32.const 1) (i32.const 1) (i32.const 1) (i32.const 1))) \
+          (func (param i32 i32 i32 i32 i32 i32)",
+            Some(Obstacle::WideType),
+        ),
+    ] {
+        let cart = plain(&format!(r#"{get_pixel} (func (export "upd") {code})"#));
+        assert_eq!(obstacle(&load(&cart).unwrap()).unwrap(), expected, "{code}");
     }
 }
