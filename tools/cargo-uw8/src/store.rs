@@ -158,8 +158,8 @@ impl Store<'_> {
                 Ok(()) => {
                     Ok(Shrunk { warnings: reference.warnings(&shrunk.cart), coverage: reference.coverage(), ..shrunk })
                 }
-                Err(Rejection::Differs(how)) => bail!("it was altered, and differs from the intro ({how})"),
-                Err(Rejection::TooLarge) => bail!("it was altered, and is too large to load"),
+                Err(Rejection::Differs(how)) => bail!("it differs from the intro ({how})"),
+                Err(Rejection::TooLarge) => bail!("it is too large to load"),
                 Err(Rejection::TooSlow) => bail!("it does more work than a slowdown of {slowdown} allows"),
             }
         })

@@ -53,9 +53,13 @@ impl Local {
 #[derive(Clone, Copy, Debug)]
 pub enum Lane {
     Picture,
-    #[expect(dead_code, reason = "it gives the others their places")]
     Sound,
     Setup,
+}
+
+impl Lane {
+    /// In the order of every array that has an entry for each.
+    pub const ALL: [Self; 3] = [Self::Picture, Self::Sound, Self::Setup];
 }
 
 #[derive(Clone, Debug, Default)]

@@ -33,8 +33,15 @@ pub fn lower(
     let origins = *position..*position + operators.len() as u32;
     *position = origins.end;
 
-    let count = |counts: &[u64], at: u32| counts.get(at as usize).map_or(0.0, |&count| count as f32);
-    let counts = |at: u32| profile.map_or([0.0; 3], |p| [&p.picture, &p.sound, &p.setup].map(|lane| count(lane, at)));
+    let count = |profile: &Profile, lane: Lane, at: u32| {
+        let counts = match lane {
+            Lane::Picture => &profile.picture,
+            Lane::Sound => &profile.sound,
+            Lane::Setup => &profile.setup,
+        };
+        counts.get(at as usize).map_or(0.0, |&count| count as f32)
+    };
+    let counts = |at: u32| Lane::ALL.map(|lane| profile.map_or(0.0, |profile| count(profile, lane, at)));
     let mut func = program.func(id).without_code();
     func.calls = counts(origins.start);
     func.effects = Effects::anything();
