@@ -92,7 +92,9 @@ impl Reference {
         // Only a cart that was kept from another search can have this.
         let obstacle = uw8_cart::load(cart).and_then(|module| libretro::obstacle(&module)).ok().flatten();
         if let Some(obstacle) = obstacle.filter(|_| self.plays_on_libretro) {
-            warnings.push(format!("the libretro core cannot play this cart, as {obstacle}; a new search avoids that"));
+            warnings.push(format!(
+                "the libretro core cannot play this cart, as {obstacle}; delete kept.json, and search again with --keep"
+            ));
         }
         warnings
     }
