@@ -10,8 +10,8 @@ fn check_all(seeds: std::ops::Range<u64>) -> Tally {
 
 #[test]
 fn every_move_and_the_whole_pipeline_keep_what_random_modules_do() {
-    let other_half = std::thread::spawn(|| check_all(100..200));
-    let mut tally = check_all(0..100);
+    let other_half = std::thread::spawn(|| check_all(120..240));
+    let mut tally = check_all(0..120);
     tally.add(other_half.join().unwrap());
     let untried: Vec<_> = uw8_shrink::move_names().filter(|name| !tally.moves.contains_key(name)).collect();
     assert!(untried.is_empty(), "never made: {untried:?}");
