@@ -50,7 +50,9 @@ pub fn run(args: &Args) -> Result<()> {
         let folder = root.path().join(title);
         let module = if shapes == 0 { wat::parse_str(TILES)? } else { generated::module(shapes, picture_bytes)? };
         fs::create_dir(&folder)?;
-        fs::write(folder.join("in.uw8"), uw8_cart::pack(&module, Compression::Fast)?.cart)?;
+        // Packed as it is, a large module would leave another of its bytes in colour 0.
+        let mended = uw8_cart::mend(&module, uw8_cart::red_of_colour_zero(&module))?.module;
+        fs::write(folder.join("in.uw8"), uw8_cart::pack(&mended, Compression::Fast)?.cart)?;
         fs::write(folder.join("in.wasm"), module)?;
         folders.push(folder);
     }
